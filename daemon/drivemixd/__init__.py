@@ -1,0 +1,1 @@
+"""The drivemix daemon: broker, journal, live page, wall clock and process signals."""

@@ -1,0 +1,1 @@
+"""The `drivemixd` command: one short module per subcommand."""

@@ -1,0 +1,13 @@
+"""The entry point of `drivemixd`."""
+
+from importlib import import_module
+from pkgutil import iter_modules
+
+from drivemix.cli.program import run_program
+from drivemixd import cli
+
+
+def main() -> None:
+    modules = {m.name: import_module(f"drivemixd.cli.{m.name}") for m in iter_modules(cli.__path__)}
+    commands = [getattr(m, n) for n, m in modules.items() if n != "main" and hasattr(m, n)]
+    run_program("drivemixd", "", commands)

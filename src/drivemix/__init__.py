@@ -1,0 +1,1 @@
+"""Does this test drive use the vehicle the way the fleet does?"""

@@ -1,0 +1,1 @@
+"""The `drivemix` command: one short module per subcommand."""

@@ -1,0 +1,54 @@
+"""Run a set of commands as a program, with one line and exit code 2 for bad input."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable
+from typing import Annotated
+
+import typer
+
+from drivemix.errors import InputError
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("drivemix"))
+        raise typer.Exit
+
+
+def run_program(name: str, summary: str, commands: Iterable[Callable[..., None]]) -> None:
+    """Commands import what they need when called, so that `--help` answers at once."""
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+
+    @app.callback(help=summary)
+    def _options(
+        version: Annotated[
+            bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+        ] = False,
+    ) -> None: ...
+
+    for command in commands:
+        app.command()(command)
+    try:
+        sys.exit(app(prog_name=name, standalone_mode=False))
+    except InputError as error:
+        problem = str(error)
+    except OSError as error:
+        where = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+        problem = f"{where}{error.strerror or error}"
+    except typer.Abort:
+        sys.exit(130)
+    except typer.TyperException as error:
+        if len(sys.argv) == 1:
+            print(error.format_message(), file=sys.stderr)
+            sys.exit(2)
+        problem = error.format_message()
+    print(f"{name}: {' '.join(problem.splitlines())}", file=sys.stderr)
+    sys.exit(2)

@@ -1,0 +1,28 @@
+"""The one error that users are meant to see, and ways to word it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+
+class InputError(ValueError):
+    """Bad input or settings. The message is one line: the file or topic, the cause, the way out."""
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """Return `; did you mean "Speed"?` for the closest known name, or nothing."""
+    by_folded = {each.casefold(): each for each in known}
+    close = get_close_matches(name.casefold(), by_folded, n=1)
+    return f'; did you mean "{by_folded[close[0]]}"?' if close else ""
+
+
+def first_problem(error: "ValidationError") -> str:
+    """Word pydantic's first complaint as `field: cause`, without the value: it may be a secret."""
+    problem = error.errors()[0]
+    field = ".".join(map(str, problem["loc"]))
+    unknown = problem["type"] == "extra_forbidden"
+    cause = "no such setting" if unknown else problem["msg"].removeprefix("Value error, ")
+    return f"{field}: {cause}" if field else cause

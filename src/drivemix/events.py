@@ -1,0 +1,158 @@
+"""What the engine and its observers report. `type`, `vehicle`, `test` and `seq` are a stable id."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+UNKNOWN = "unknown"
+
+Verdict = Literal["representative", "not_representative", "insufficient_data"]
+RunState = Literal["running", "paused", "ended"]
+Cause = Literal[
+    "missing", "out_of_range", "stuck", "dead", "too_slow", "parking", "no_data", "clock_jump"
+]
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
+
+
+class _Identified(_Frozen):
+    vehicle: str
+    test: str
+    seq: int
+    """Counted from 0, per test and type."""
+
+
+class Segment(_Identified):
+    """A stretch of uniform driving, and the cluster that it belongs to."""
+
+    type: Literal["segment"] = "segment"
+    start: float
+    """Seconds on the input's clock."""
+    end: float
+    driven_s: float
+    """Usable driving in the test up to this segment's end."""
+    label: str
+    """A cluster's name, or `unknown` if the segment is far from all."""
+    distance: float
+    """To the nearest centroid or template."""
+    means: dict[str, float]
+    """Per signal, in the model's units."""
+    deviations: dict[str, float]
+    drive: str | None = None
+    """In replay, the log that the segment came from."""
+    template: str | None = None
+    """With DTW, the nearest template."""
+    contributions: dict[str, float] | None = None
+    """With DTW, each signal's fraction of the distance, where the measure has such parts."""
+
+
+class Gap(_Identified):
+    """Time that gave no segments. Reported when it ends."""
+
+    type: Literal["gap"] = "gap"
+    start: float
+    end: float
+    cause: Cause
+    signal: str | None = None
+    """The signal at fault, if it is one signal."""
+
+
+class Alarm(_Frozen):
+    """The test is unlike the fleet's own drives. Each kind is raised once and stays."""
+
+    kind: Literal["mix", "intensity"]
+    driven_s: float
+    text: str
+
+
+class Intensity(_Frozen):
+    """How hard the test is driven. 0.2 is 20% more than the fleet."""
+
+    load: float | None
+    """Load for the same driving: the median of `by_signal`. Null if speed is the only signal."""
+    by_signal: dict[str, float]
+    pace: float
+    """How fast speed changes, against the fleet at the same speeds."""
+    in_range: bool
+    text: str
+
+
+class Advice(_Frozen):
+    """What to drive next."""
+
+    minutes: dict[str, int]
+    """Extra driving per cluster. Empty if the test passes, or if no extra driving can help."""
+    text: str
+
+
+class LeftOut(_Frozen):
+    """Driving that was not judged, by cause and signal."""
+
+    cause: Cause
+    signal: str | None
+    seconds: float
+
+
+class Drift(_Identified):
+    """Where the test stands against the fleet."""
+
+    type: Literal["drift"] = "drift"
+    name: str
+    note: str
+    state: RunState
+    model: str
+    """The model's hash."""
+    driven_s: float
+    verdict: Verdict
+    reasons: list[str]
+    """Why the verdict is not `representative`."""
+    advice: Advice
+    drift: float
+    """Total variation distance between `shares` and `fleet_shares`, from 0 to 1."""
+    tolerance: float
+    shares_by: Literal["time", "count", "distance"]
+    shares: dict[str, float]
+    fleet_shares: dict[str, float]
+    gaps: dict[str, float]
+    """Share minus fleet share, per label."""
+    recent_shares: dict[str, float]
+    """Shares of the last 10 driven minutes."""
+    fleet_uncertainty: dict[str, float] | None
+    """Half the width of each fleet share's 95% interval. Null for a fleet of one trip."""
+    fleet_pass_rate: float | None
+    """The fraction of the fleet's own stretches of this length that would pass, if known."""
+    intensity: Intensity | None
+    """Null without a speed signal, or before the car has moved for a minute."""
+    alarms: list[Alarm]
+    false_alarm_rate: float | None
+    """The fraction of fleet drives that raise an alarm. Null: this model cannot raise any."""
+    left_out: list[LeftOut]
+    parked_s: float
+
+
+class Regime(_Identified):
+    """An observer's note that the kind of driving has changed. It bears on no verdict."""
+
+    type: Literal["regime"] = "regime"
+    driven_s: float
+    time: float
+    """Seconds on the input's clock."""
+    text: str
+
+
+class Situation(_Identified):
+    """An observer's group of like `unknown` segments. It bears on no verdict."""
+
+    type: Literal["situation"] = "situation"
+    driven_s: float
+    situation: int
+    """Later events with the same number update this one."""
+    segments: int
+    seconds: float
+    means: dict[str, float]
+    text: str
+
+
+Event = Annotated[Segment | Gap | Drift | Regime | Situation, Field(discriminator="type")]

@@ -1,0 +1,47 @@
+"""Compile kernels with numba, or in lean mode leave them as they are and never import it."""
+
+import os
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+LEAN_VARIABLE = "DRIVEMIX_LEAN"
+LEAN = os.environ.get(LEAN_VARIABLE, "").lower() in {"1", "true", "yes", "on"}
+"""Read once, when the first kernel is imported."""
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel_with(**options: Any) -> Callable[[Function], Function]:
+    """Like `kernel`, with further options for `numba.njit`.
+
+    numba's cache watches only a kernel's own file, so keep kernels that call each other in one.
+    """
+    if LEAN:
+        return lambda function: function
+    import numba
+
+    compiler = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
+    return cast(Callable[[Function], Function], compiler)
+
+
+def kernel(function: Function) -> Function:
+    """Mark a hot loop. It is compiled at its first call, and the result is cached on disk."""
+    return kernel_with()(function)
+
+
+def _announce_compilation() -> None:
+    from numba.core import event
+
+    pending = ["drivemix: compiling for this machine; later runs skip this\n"]
+
+    def on_start(_: object, started: Any) -> None:
+        if pending and started.data["dispatcher"].py_func.__module__.startswith("drivemix"):
+            sys.stderr.write(pending.pop())
+
+    methods = {"on_start": on_start, "on_end": lambda *_: None}
+    event.register("numba:compile", type("Announcer", (event.Listener,), methods)())
+
+
+if not LEAN:
+    _announce_compilation()

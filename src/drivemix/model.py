@@ -1,0 +1,256 @@
+"""The model: everything that a test is judged against, as one versioned JSON file."""
+
+import hashlib
+import json
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, PositiveFloat, ValidationError, model_validator
+
+from drivemix.atomic import replacing
+from drivemix.errors import InputError, first_problem
+from drivemix.events import UNKNOWN
+from drivemix.settings import MAX_CLUSTERS, MAX_SIGNALS, Age, Cutting, Derived, Rule, Strict
+
+FORMAT = 1
+MAX_BYTES = 64 << 20
+
+Fraction = Annotated[float, Field(ge=0, le=1)]
+Features = Literal["moments", "pca"]
+
+
+class Limits(Strict):
+    """Past these, an input is poor and its samples are left out."""
+
+    low: float
+    high: float
+    stuck_s: PositiveFloat
+    """Moving time without a change."""
+    unborn_s: PositiveFloat
+    """Moving time before the test's first change."""
+    dead_activity: PositiveFloat
+    """Standard deviations that the other inputs travel while this one does not change."""
+    slow_s: PositiveFloat
+    """Changes this far apart are slow..."""
+    slow_changes: PositiveFloat
+    """...and this many in a row are too slow."""
+
+
+class Input(Strict):
+    """A signal that is read from logs or from the broker, as the fleet showed it."""
+
+    name: str
+    unit: str
+    hold: bool
+    max_age_s: Age | None
+    rate_hz: float
+    """Readings per second."""
+    minimum: float
+    maximum: float
+    deviation: PositiveFloat
+    limits: Limits
+
+
+class Signal(Strict):
+    """A signal that is judged: the input of the same name, or one derived from inputs."""
+
+    name: str
+    unit: str
+    mean: float
+    deviation: PositiveFloat
+    derived: Derived | None = None
+
+
+class Speed(Strict):
+    name: str
+    to_kmh: PositiveFloat
+
+
+class Frontend(Strict):
+    """All that it takes to turn readings into segments."""
+
+    inputs: list[Input] = Field(min_length=1, max_length=MAX_SIGNALS)
+    signals: list[Signal] = Field(min_length=1, max_length=MAX_SIGNALS)
+    speed: Speed | None
+    cutting: Cutting
+    filter: list[float]
+    """Savitzky-Golay coefficients, for the oldest sample first."""
+
+    @model_validator(mode="after")
+    def _refer_to_inputs(self) -> Self:
+        inputs = {each.name for each in self.inputs}
+        for signal in self.signals:
+            if not inputs.issuperset(signal.derived.of if signal.derived else [signal.name]):
+                raise ValueError(f'signal "{signal.name}" needs an input that is not listed')
+        if self.speed and self.speed.name not in {each.name for each in self.signals}:
+            raise ValueError(f'the speed "{self.speed.name}" is not one of the signals')
+        if len(self.filter) != self.cutting.window:
+            raise ValueError(f"the filter needs {self.cutting.window} coefficients")
+        return self
+
+    @property
+    def speed_index(self) -> int:
+        """The speed's place among the signals, or -1."""
+        names = [signal.name for signal in self.signals]
+        return names.index(self.speed.name) if self.speed else -1
+
+
+class Cluster(Strict):
+    name: str = Field(min_length=1)
+    """Yours to edit."""
+    share: Fraction
+    radius: float = Field(ge=0)
+    """A segment farther away than this is `unknown`."""
+    segments: int
+    weight_per_s: float = Field(ge=0)
+    """What a second of this cluster adds to its share's numerator: 1 for shares by time."""
+    means: list[float]
+    """Per signal, in its unit."""
+    deviations: list[float]
+    """Per signal, the mean standard deviation within a segment."""
+    boxes: list[tuple[float, float, float, float, float]]
+    """Per signal, the 5th, 25th, 50th, 75th and 95th percentile of the segments' means."""
+
+
+class Centroids(Strict):
+    """Assign a segment to the nearest centre, in features shifted by `offset` over `scale`."""
+
+    kind: Literal["centroid"] = "centroid"
+    features: Features
+    offset: list[float]
+    scale: list[PositiveFloat]
+    centres: list[list[float]]
+
+    def check(self, signals: int, clusters: int) -> None:
+        width = 2 * signals if self.features == "moments" else 2
+        rows = [self.offset, self.scale, *self.centres]
+        if len(self.centres) != clusters or any(len(row) != width for row in rows):
+            raise ValueError(f"the assigner needs {clusters} centres of {width} features")
+
+
+class Load(Strict):
+    """What the fleet needs for the same driving. All values are in fleet standard deviations."""
+
+    rest: list[float]
+    """Each signal's value at a standstill."""
+    speed_edges: list[float]
+    """Cut moving segments into bands of mean speed..."""
+    variation_edges: list[list[float]]
+    """...and each band into cells of speed variation."""
+    needs: list[list[float]]
+    """Per cell and signal, the mean distance from `rest`; for the speed, its variation."""
+
+
+class Band(Strict):
+    """A score's limit after t minutes of driving: `sqrt(a + b / t)`, and at least `floor`."""
+
+    a: float = Field(ge=0)
+    b: float = Field(ge=0)
+    floor: float = Field(ge=0)
+
+
+class Calibration(Strict):
+    """Alarm limits for the scores `mix`, `load` and `pace`, set on left-out fleet trips."""
+
+    trips: int
+    false_alarm_rate: Fraction
+    longest_trip_s: float
+    trip: dict[str, Band]
+    """Up to the longest fleet trip."""
+    campaign: dict[str, Band]
+    """Beyond it."""
+    trip_peaks: list[float]
+    """Each left-out trip's highest score as a fraction of its limit."""
+
+
+class Quality(Strict):
+    """How far the model can be trusted."""
+
+    hours: float
+    trips: int
+    pieces: int
+    segments: int
+    left_out_s: float
+    scree: dict[int, float]
+    """Inertia by number of clusters."""
+    stability: float | None
+    """Mean adjusted Rand index between the clusters and those of other seeds."""
+    trips_within_tolerance: Fraction | None
+    """Above a half, the model cannot tell drives apart."""
+    no_verdict: str | None
+    """Why this model gives no verdict, if it gives none."""
+
+
+class Model(Frontend):
+    format: Literal[1]
+    seed: int
+    rule: Rule
+    assigner: Centroids
+    clusters: list[Cluster] = Field(min_length=1, max_length=MAX_CLUSTERS)
+    unknown_share: Fraction
+    uncertainty: list[float] | None
+    """Per label, half the width of the share's 95% interval, by bootstrap over trips."""
+    pass_rates: list[tuple[float, Fraction]]
+    """Driven seconds, and the fraction of the fleet's own stretches of that length that pass."""
+    load: Load | None
+    calibration: Calibration | None
+    quality: Quality
+    logs: list[str]
+    """The SHA-256 of each drive that the model was trained on."""
+
+    @model_validator(mode="after")
+    def _hold_together(self) -> Self:
+        if len(set(self.labels)) != len(self.labels):
+            raise ValueError(f'cluster names must differ from each other and from "{UNKNOWN}"')
+        if abs(sum(self.shares) - 1) > 1e-6:
+            raise ValueError("the shares do not add up to 1")
+        if self.uncertainty and len(self.uncertainty) != len(self.labels):
+            raise ValueError("uncertainty needs one value per label")
+        self.assigner.check(len(self.signals), len(self.clusters))
+        return self
+
+    @property
+    def labels(self) -> list[str]:
+        """The clusters' names, then `unknown`."""
+        return [*(cluster.name for cluster in self.clusters), UNKNOWN]
+
+    @property
+    def shares(self) -> list[float]:
+        return [*(cluster.share for cluster in self.clusters), self.unknown_share]
+
+    @cached_property
+    def hash(self) -> str:
+        """Identifies the content, however the file is laid out."""
+        content = self.model_dump_json(exclude_defaults=True)
+        return hashlib.sha256(content.encode()).hexdigest()[:16]
+
+    def save(self, path: str | Path) -> None:
+        with replacing(Path(path)) as stream:
+            stream.write(self.model_dump_json(indent=1).encode() + b"\n")
+
+
+def parse_model(text: bytes | str, origin: str) -> Model:
+    """Read a model from JSON. `origin` names it in errors."""
+    try:
+        fields = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{origin} is not a drivemix model: invalid JSON ({error})") from error
+    version = fields.get("format") if isinstance(fields, dict) else None
+    if not isinstance(version, int):
+        raise InputError(f"{origin} is not a drivemix model; make one with `drivemix train`")
+    if version > FORMAT:
+        raise InputError(f"{origin} has model format {version}; upgrade drivemix to read it")
+    try:
+        return Model.model_validate(fields)
+    except ValidationError as error:
+        raise InputError(f"{origin} is a damaged model: {first_problem(error)}") from error
+
+
+def load_model(path: str | Path) -> Model:
+    """Read a model that `drivemix train` or `Model.save` wrote."""
+    with Path(path).open("rb") as stream:
+        text = stream.read(MAX_BYTES + 1)
+    if len(text) > MAX_BYTES:
+        raise InputError(f"{path} is not a drivemix model: it is over {MAX_BYTES >> 20} MiB")
+    return parse_model(text, str(path))

@@ -1,0 +1,1 @@
+"""The engine's stages. Each keeps plain state, and none imports another."""

@@ -1,0 +1,1 @@
+"""From fleet logs to a model."""
