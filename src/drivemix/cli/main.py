@@ -3,8 +3,8 @@
 from importlib import import_module
 from pkgutil import iter_modules
 
-from drivemix.cli.program import run_program
 from drivemix import cli
+from drivemix.cli.program import run_program
 
 
 def main() -> None:
