@@ -1,0 +1,1 @@
+"""A seeded electric van and its drivers, for demos, tests and benchmarks."""
