@@ -1,0 +1,161 @@
+"""Where the daemon's loop leaves what the page shows.
+
+The loop writes and the server's threads read. Either holds the lock only to store or to copy, never
+to encode or send, so no browser can hold up the loop. Memory per vehicle is bounded.
+"""
+
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from drivemix.events import Cause, Drift, Event
+from drivemix.model import Frontend
+from drivemix.records import Readings
+from drivemix.segments import Segments
+from drivemixd.web.history import History
+from drivemixd.web.inputs import InputHealth
+from drivemixd.web.traces import Traces, describe_traces
+
+STALLED_S = 5.0
+
+
+@dataclass(slots=True)
+class _Vehicle:
+    history: History = field(default_factory=lambda: History(""))
+    traces: Traces = field(default_factory=Traces)
+    inputs: InputHealth | None = None
+    heard: float | None = None
+    now: str | None = None
+    leaving_out: tuple[Cause, str | None] | None = None
+    dropped: Mapping[str, int] = field(default_factory=dict)
+    revision: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Glance:
+    """A vehicle's present."""
+
+    drift: Drift | None = None
+    silent_s: float | None = None
+    """Since the last reading. None if there was none since the vehicle came onto the board."""
+    now: str | None = None
+    leaving_out: tuple[Cause, str | None] | None = None
+    whole: bool = False
+    """Whether the board has the test from its start."""
+    revision: int = 0
+    """Changes whenever the charts do."""
+
+
+class Board:
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._lock = threading.Lock()
+        self._vehicles: defaultdict[str, _Vehicle] = defaultdict(_Vehicle)
+        self._status: tuple[float, bool, tuple[str, ...]] = (clock(), False, ())
+        self._revision = 0
+
+    def set_status(self, connected: bool, problems: Sequence[str] = ()) -> None:
+        """Say whether the broker is connected. This is the loop's heartbeat: call it each turn."""
+        self._status = (self._clock(), connected, tuple(problems))
+
+    def add_readings(self, vehicle: str, frontend: Frontend, readings: Readings) -> None:
+        if not len(readings):
+            return
+        with self._lock:
+            entry = self._vehicles[vehicle]
+            if entry.inputs is None or entry.inputs.inputs is not frontend.inputs:
+                entry.inputs = InputHealth(frontend)
+            entry.heard = self._clock()
+            entry.inputs.add(readings, entry.heard)
+
+    def add_segments(self, vehicle: str, frontend: Frontend, segments: Segments) -> None:
+        """Take the samples of closed segments. They show once their events have come."""
+        with self._lock:
+            self._vehicles[vehicle].traces.add_samples(frontend, segments)
+
+    def add_events(self, events: Iterable[Event]) -> None:
+        """Take events in the order in which they were made. Repeats are ignored."""
+        with self._lock:
+            for event in events:
+                entry = self._vehicles[event.vehicle]
+                if event.test != entry.history.test:
+                    entry.history = History(event.test)
+                    entry.traces.shown.clear()
+                if entry.history.add(event):
+                    self._touch(entry)
+                    if event.type == "segment":
+                        entry.traces.add_event(event)
+
+    def set_now(
+        self,
+        vehicle: str,
+        label: str | None,
+        leaving_out: tuple[Cause, str | None] | None,
+        dropped: Mapping[str, int],
+    ) -> None:
+        with self._lock:
+            entry = self._vehicles[vehicle]
+            entry.now, entry.leaving_out, entry.dropped = label, leaving_out, dict(dropped)
+
+    def forget(self, vehicle: str) -> None:
+        with self._lock:
+            self._vehicles.pop(vehicle, None)
+
+    def refill(self, vehicle: str, stored: History) -> None:
+        """Add the part of a test that came before a restart, unless a newer test has begun."""
+        with self._lock:
+            entry = self._vehicles[vehicle]
+            if not entry.history.test:
+                entry.history = History(stored.test)
+            if entry.history.test == stored.test:
+                entry.history.take_past(stored)
+                self._touch(entry)
+
+    def status(self) -> dict[str, object]:
+        beat, connected, problems = self._status
+        stalled = self._clock() - beat > STALLED_S
+        return {"stalled": stalled, "connected": connected, "problems": problems}
+
+    def vehicles(self) -> list[str]:
+        with self._lock:
+            return list(self._vehicles)
+
+    def glance(self, vehicle: str) -> Glance:
+        with self._lock:
+            entry = self._vehicles.get(vehicle)
+            if entry is None:
+                return Glance()
+            return Glance(
+                entry.history.drift,
+                None if entry.heard is None else round(self._clock() - entry.heard, 1),
+                entry.now,
+                entry.leaving_out,
+                entry.history.whole,
+                entry.revision,
+            )
+
+    def input_health(self, vehicle: str) -> dict[str, object]:
+        with self._lock:
+            entry = self._vehicles.get(vehicle) or _Vehicle()
+            inputs = entry.inputs.describe(self._clock()) if entry.inputs else []
+            return {"inputs": inputs, "dropped": entry.dropped}
+
+    def charts(self, vehicle: str) -> dict[str, object]:
+        with self._lock:
+            entry = self._vehicles.get(vehicle) or _Vehicle()
+            points, traces = entry.history.points(), list(entry.traces.shown)
+            regimes = list(entry.history.regimes)
+            situations = list(entry.history.situations.values())
+            frontend = entry.traces.frontend
+        return {
+            "drift": [(round(driven_s), round(drift, 4)) for driven_s, drift in points],
+            "traces": describe_traces(frontend, traces),
+            "regimes": regimes[::-1],
+            "situations": sorted(situations, key=lambda each: -each.seconds),
+        }
+
+    def _touch(self, entry: _Vehicle) -> None:
+        self._revision += 1
+        entry.revision = self._revision
