@@ -37,10 +37,10 @@ def drive_vehicle(
     """
     speed = demand = wander = foot = 0.0
     for i in range(len(target_ms)):
-        wander += 0.10 * whims[i, 0] * step_s - wander * step_s / 15.0
+        wander += whims[i, 0] * step_s - wander * step_s / 15.0
         foot += 0.40 * whims[i, 1] * step_s - foot * step_s / 2.0
         if target_ms[i] > 0.0:
-            wish = (target_ms[i] * (1.0 + wander) - speed) / 4.0
+            wish = (target_ms[i] + wander - speed) / 4.0
             wish = min(max(wish, -1.1), 1.5 / (1.0 + speed / 20.0)) + foot
         else:
             wish = -min(0.4 + speed / 4.0, 1.4) + 0.5 * foot

@@ -36,7 +36,7 @@ SENSORS = (
     Sensor("Voltage", "V", 2**-3, 0.1, False),
     Sensor("Current", "A", 2**-3, 0.3, True),
     Sensor("PhaseCurrent", "A", 2**-1, 0.8, False),
-    Sensor("BrakePressure", "bar", 2**-3, 0.08, False),
+    Sensor("BrakePressure", "bar", 2**-3, 0.08, True),
 )
 SIGNALS = tuple((sensor.name, sensor.unit) for sensor in SENSORS)
 
