@@ -1,0 +1,1 @@
+"""Observers read segment events and add notes. They bear on no verdict."""
