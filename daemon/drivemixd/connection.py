@@ -1,0 +1,225 @@
+"""Where the broker is, and how to get a paho client that it has accepted."""
+
+import os
+import select
+import ssl
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self
+from urllib.parse import SplitResult, unquote, urlsplit
+
+from paho.mqtt.client import Client, ConnectFlags
+from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
+from paho.mqtt.reasoncodes import ReasonCode
+from pydantic import Field, field_validator, model_validator
+
+from drivemix.errors import InputError
+from drivemix.settings import Strict
+
+PORTS = {"mqtt": 1883, "mqtts": 8883, "ws": 80, "wss": 443}
+CREDENTIAL = "mqtt-password"
+RECEIVE_MAXIMUM = 10_000
+SESSION_S = 7 * 24 * 3600
+ANSWER_S = 5.0
+
+_VERSIONS = {"5": MQTTProtocolVersion.MQTTv5, "3.1.1": MQTTProtocolVersion.MQTTv311}
+_BAD_LOGIN = ("Bad user name or password", "Not authorized")
+
+
+class BrokerError(InputError):
+    """The broker cannot be reached, or has refused us."""
+
+
+class _WrongVersion(BrokerError):
+    """The broker may take another version of the protocol."""
+
+
+class BrokerSettings(Strict):
+    broker: str = "mqtt://127.0.0.1:1883"
+    """`mqtt://`, `mqtts://`, `ws://` or `wss://`, then `[USER@]HOST[:PORT][/PATH]`."""
+    username: str | None = None
+    password_file: Path | None = None
+    """Unset, the systemd credential `mqtt-password` if there is one."""
+    ca_file: Path | None = None
+    """Unset, the system's authorities."""
+    cert_file: Path | None = None
+    key_file: Path | None = None
+    protocol: Literal["auto", "5", "3.1.1"] = "auto"
+    keepalive_s: int = Field(default=10, ge=1, le=3600)
+
+    @field_validator("protocol", mode="before")
+    @classmethod
+    def _take_a_number(cls, protocol: object) -> str:
+        return str(protocol)
+
+    @field_validator("broker")
+    @classmethod
+    def _check_url(cls, broker: str) -> str:
+        try:
+            url = urlsplit(broker)
+            usable = url.scheme in PORTS and url.hostname and url.port != 0
+        except ValueError:  # its text may quote a part of a password
+            usable = False
+        if not usable:
+            raise ValueError("write it as mqtt://HOST:PORT, or with mqtts://, ws:// or wss://")
+        if url.password is not None:
+            raise ValueError("others can read a password in a URL; use --password-file")
+        return broker
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        if (self.ca_file or self.cert_file) and not self.secure:
+            raise ValueError("certificates need a broker URL with mqtts:// or wss://")
+        if self.key_file and not self.cert_file:
+            raise ValueError("key_file needs cert_file")
+        return self
+
+    @property
+    def url(self) -> SplitResult:
+        return urlsplit(self.broker)
+
+    @property
+    def secure(self) -> bool:
+        return self.url.scheme in ("mqtts", "wss")
+
+    @property
+    def address(self) -> str:
+        """The URL without the user and the query, for logs."""
+        return f"{self.url.scheme}://{self.url.netloc.rpartition('@')[2]}"
+
+
+@dataclass(frozen=True, slots=True)
+class Connection:
+    client: Client
+    resumed: bool
+    """The broker had kept this client's session, and with it perhaps a backlog."""
+
+
+def connect(
+    settings: BrokerSettings,
+    client_id: str = "",
+    *,
+    persistent: bool = False,
+    prepare: Callable[[Client], None] | None = None,
+) -> Connection:
+    """Return once the broker has accepted us, with MQTT 5 if it can. Raises `BrokerError`.
+
+    `prepare` sets callbacks and the will. The caller runs the client's network loop.
+    """
+
+    def attempt(version: str) -> Connection:
+        client = build_client(settings, client_id, version, persistent=persistent)
+        if prepare:
+            prepare(client)
+        return _shake_hands(client, settings.address)
+
+    if settings.protocol != "auto":
+        return attempt(settings.protocol)
+    try:
+        return attempt("5")
+    except _WrongVersion:
+        return attempt("3.1.1")
+
+
+def build_client(
+    settings: BrokerSettings, client_id: str = "", version: str = "5", *, persistent: bool = False
+) -> Client:
+    """Read the password and the certificates, and aim a client at the broker. No network I/O."""
+    url = settings.url
+    client = Client(
+        CallbackAPIVersion.VERSION2,
+        client_id,
+        clean_session=None if version == "5" else not persistent,
+        protocol=_VERSIONS[version],
+        transport="websockets" if url.scheme.startswith("ws") else "tcp",
+        reconnect_on_failure=False,
+    )
+    client.connect_timeout = ANSWER_S
+    client.ws_set_options((url.path or "/mqtt") + (f"?{url.query}" if url.query else ""))
+    username = settings.username or unquote(url.username or "")
+    password = _read_password(settings)
+    if username:
+        client.username_pw_set(username, password)
+    elif password is not None:
+        raise InputError("there is a password for the broker but no user; give --username")
+    if settings.secure:
+        client.tls_set_context(_tls_context(settings))
+    address = url.hostname or "", url.port or PORTS[url.scheme], settings.keepalive_s
+    if version == "5":
+        properties = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
+        properties.ReceiveMaximum = RECEIVE_MAXIMUM
+        properties.SessionExpiryInterval = SESSION_S if persistent else 0
+        client.connect_async(*address, clean_start=not persistent, properties=properties)
+    else:
+        client.connect_async(*address)
+    return client
+
+
+def has_buffered_input(client: Client) -> bool:
+    """TLS may hold bytes that `select` knows nothing of."""
+    pending = getattr(client.socket(), "pending", None)
+    return bool(pending and pending())
+
+
+def _read_password(settings: BrokerSettings) -> str | None:
+    path = settings.password_file
+    if not path:
+        folder = os.environ.get("CREDENTIALS_DIRECTORY")
+        if not folder or not (path := Path(folder, CREDENTIAL)).exists():
+            return None
+    try:
+        return path.read_text("utf-8-sig").rstrip("\r\n")
+    except (OSError, UnicodeError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
+        raise InputError(f"cannot read the password in {path}: {cause}") from None
+
+
+def _tls_context(settings: BrokerSettings) -> ssl.SSLContext:
+    loading = str(settings.ca_file)
+    try:
+        context = ssl.create_default_context(cafile=settings.ca_file)
+        if settings.cert_file:
+            loading = f"{settings.cert_file} with its unencrypted key"
+            context.load_cert_chain(settings.cert_file, settings.key_file, password="")
+    except OSError as error:
+        raise InputError(f"cannot load the PEM file {loading}: {error.strerror}") from error
+    return context
+
+
+def _shake_hands(client: Client, address: str) -> Connection:
+    answers: list[tuple[ConnectFlags, ReasonCode]] = []
+    client.on_connect = lambda _, __, flags, reason, ___: answers.append((flags, reason))
+    try:
+        client.reconnect()
+    except ssl.SSLCertVerificationError as error:
+        raise BrokerError(
+            f"the certificate of {address} is not trusted: {error.verify_message.rstrip('.')};"
+            " check the host name, --ca-file and this machine's clock"
+        ) from error
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise BrokerError(f"cannot reach the broker at {address}: {cause}") from error
+    deadline = time.monotonic() + ANSWER_S
+    while not answers and (socket := client.socket()):
+        if time.monotonic() > deadline:
+            socket.close()
+            raise BrokerError(f"the broker at {address} does not answer")
+        if has_buffered_input(client) or select.select([socket], [], [], 0.1)[0]:
+            client.loop_read()
+        client.loop_write()
+    client.on_connect = None
+    if not answers:
+        raise _WrongVersion(
+            f"the broker at {address} hung up; it may need TLS, a client certificate or a login"
+        )
+    flags, reason = answers[0]
+    if reason == "Unsupported protocol version":
+        raise _WrongVersion(f"the broker at {address} refused this version of MQTT")
+    if reason.is_failure:
+        what = "login" if str(reason) in _BAD_LOGIN else "connection"
+        raise BrokerError(f"the broker at {address} refused the {what}: {reason}")
+    return Connection(client, flags.session_present)

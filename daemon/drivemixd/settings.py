@@ -1,0 +1,61 @@
+"""The daemon's settings: the `[daemon]` table, then the environment, then flags."""
+
+import os
+from pathlib import Path
+
+from pydantic import Field, ValidationError
+
+from drivemix.config import Config
+from drivemix.errors import InputError, did_you_mean, first_problem
+from drivemixd.connection import BrokerSettings
+
+PREFIX = "DRIVEMIXD_"
+
+
+class Settings(BrokerSettings):
+    model: Path | None = None
+    state_dir: Path | None = None
+    """Unset, systemd's state directory or the user's."""
+    name: str | None = Field(default=None, pattern=r"^[A-Za-z0-9_.-]{1,64}$")
+    """Tells this daemon's status from that of others on the same broker."""
+    client_id: str | None = Field(default=None, min_length=1, max_length=128)
+    """Unset, one that is made up once and kept in the state folder."""
+    lean: bool = False
+    http: str | None = None
+    http_token_file: Path | None = None
+    http_allowed_hosts: list[str] = []
+    commit_s: float = Field(default=1.0, ge=0.01, le=5)
+    """The longest time from a message to its acknowledgement and its events."""
+    snapshot_s: float = Field(default=60.0, gt=0, le=3600)
+    silence_s: float = Field(default=30.0, gt=0, le=86_400)
+    idle_s: float = Field(default=600.0, ge=0)
+    """A vehicle leaves memory this long after it fell silent."""
+    in_flight: int | None = Field(default=None, ge=1, le=65_535)
+    """Messages that the broker sends ahead of our acknowledgement. Unset, 20 on MQTT 3.1.1."""
+    max_vehicles: int = Field(default=1000, ge=1, le=10_000)
+    max_disk_mb: float = Field(default=2000.0, gt=0)
+    max_unsent: int = Field(default=100_000, ge=1)
+
+    @property
+    def state_folder(self) -> Path:
+        from platformdirs import user_state_path
+
+        given = self.state_dir or os.environ.get("STATE_DIRECTORY")
+        return Path(given) if given else user_state_path("drivemix")
+
+
+def load_settings(config: Config, **flags: object) -> Settings:
+    """A flag that is None was not given."""
+    for name in config.daemon.keys() - Settings.model_fields.keys():
+        hint = did_you_mean(name, Settings.model_fields)
+        raise InputError(f"[daemon] {name}: no such setting{hint}")
+    environment: dict[str, object] = {
+        name: text.split(",") if field.annotation == list[str] else text
+        for name, field in Settings.model_fields.items()
+        if (text := os.environ.get(PREFIX + name.upper()))
+    }
+    given = {name: value for name, value in flags.items() if value is not None}
+    try:
+        return Settings.model_validate(config.daemon | environment | given)
+    except ValidationError as error:
+        raise InputError(f"bad setting: {first_problem(error)}") from None
