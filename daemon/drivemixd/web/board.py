@@ -37,6 +37,7 @@ class _Vehicle:
 class Glance:
     """A vehicle's present."""
 
+    test: str = ""
     drift: Drift | None = None
     silent_s: float | None = None
     """Since the last reading. None if there was none since the vehicle came onto the board."""
@@ -44,6 +45,7 @@ class Glance:
     leaving_out: tuple[Cause, str | None] | None = None
     whole: bool = False
     """Whether the board has the test from its start."""
+    min_driven_s: float | None = None
     revision: int = 0
     """Changes whenever the charts do."""
 
@@ -59,6 +61,11 @@ class Board:
     def set_status(self, connected: bool, problems: Sequence[str] = ()) -> None:
         """Say whether the broker is connected. This is the loop's heartbeat: call it each turn."""
         self._status = (self._clock(), connected, tuple(problems))
+
+    def open_test(self, vehicle: str, test: str) -> None:
+        """Show a test as running before its first event."""
+        with self._lock:
+            self._in_test(vehicle, test)
 
     def add_readings(self, vehicle: str, frontend: Frontend, readings: Readings) -> None:
         if not len(readings):
@@ -79,10 +86,7 @@ class Board:
         """Take events in the order in which they were made. Repeats are ignored."""
         with self._lock:
             for event in events:
-                entry = self._vehicles[event.vehicle]
-                if event.test != entry.history.test:
-                    entry.history = History(event.test)
-                    entry.traces.shown.clear()
+                entry = self._in_test(event.vehicle, event.test)
                 if entry.history.add(event):
                     self._touch(entry)
                     if event.type == "segment":
@@ -104,13 +108,13 @@ class Board:
             self._vehicles.pop(vehicle, None)
 
     def refill(self, vehicle: str, stored: History) -> None:
-        """Add the part of a test that came before a restart, unless a newer test has begun."""
+        """Put a test's stored past before what has come in, unless a newer test has begun."""
         with self._lock:
             entry = self._vehicles[vehicle]
-            if not entry.history.test:
-                entry.history = History(stored.test)
-            if entry.history.test == stored.test:
-                entry.history.take_past(stored)
+            if entry.history.test in ("", stored.test):
+                for event in entry.history.events():
+                    stored.add(event)
+                entry.history = stored
                 self._touch(entry)
 
     def status(self) -> dict[str, object]:
@@ -128,11 +132,13 @@ class Board:
             if entry is None:
                 return Glance()
             return Glance(
+                entry.history.test,
                 entry.history.drift,
                 None if entry.heard is None else round(self._clock() - entry.heard, 1),
                 entry.now,
                 entry.leaving_out,
                 entry.history.whole,
+                entry.history.min_driven_s,
                 entry.revision,
             )
 
@@ -155,6 +161,14 @@ class Board:
             "regimes": regimes[::-1],
             "situations": sorted(situations, key=lambda each: -each.seconds),
         }
+
+    def _in_test(self, vehicle: str, test: str) -> _Vehicle:
+        entry = self._vehicles[vehicle]
+        if test != entry.history.test:
+            entry.history = History(test)
+            entry.traces.shown.clear()
+            self._touch(entry)
+        return entry
 
     def _touch(self, entry: _Vehicle) -> None:
         self._revision += 1

@@ -1,6 +1,7 @@
 """What the page keeps of one test's events. Its size does not depend on the test's length."""
 
 from collections import deque
+from collections.abc import Iterator
 
 from drivemix.events import Drift, Event, Regime, Situation
 
@@ -9,11 +10,13 @@ MAX_NOTES = 12
 
 
 class History:
-    def __init__(self, test: str) -> None:
+    """Only a history that starts from the store is `whole`, and keeps the drift's course."""
+
+    def __init__(self, test: str, whole: bool = False, min_driven_s: float | None = None) -> None:
         self.test = test
+        self.whole = whole
+        self.min_driven_s = min_driven_s
         self.drift: Drift | None = None
-        self.whole = False
-        """False while the test's earlier events are known only to the store."""
         self.regimes: deque[Regime] = deque(maxlen=MAX_NOTES)
         self.situations: dict[int, Situation] = {}
         self._points: list[tuple[float, float]] = []
@@ -26,26 +29,21 @@ class History:
             return False
         self._seq[event.type] = event.seq
         if event.type == "drift":
-            self._add_drift(event)
+            self.drift = event
+            if self.whole:
+                self._add_point(event.driven_s, event.drift)
         elif event.type == "regime":
             self.regimes.append(event)
         elif event.type == "situation":
             self._add_situation(event)
         return True
 
-    def take_past(self, stored: "History") -> None:
-        """Put what the store knows before what has come in meanwhile."""
-        for note in [*self.regimes, *sorted(self.situations.values(), key=lambda each: each.seq)]:
-            stored.add(note)
-        for point in self._points:
-            stored._add_point(*point)
+    def events(self) -> Iterator[Event]:
+        """The events that are kept, each type in order."""
+        yield from self.regimes
+        yield from sorted(self.situations.values(), key=lambda each: each.seq)
         if self.drift:
-            stored.add(self.drift)
-        self.drift, self.regimes, self.situations = stored.drift, stored.regimes, stored.situations
-        self._points, self._spacing_s = stored._points, stored._spacing_s
-        for kind, seq in stored._seq.items():
-            self._seq[kind] = max(seq, self._seq.get(kind, -1))
-        self.whole = True
+            yield self.drift
 
     def points(self) -> list[tuple[float, float]]:
         """Driven seconds and drift, thinned evenly, and always up to the newest event."""
@@ -53,11 +51,6 @@ class History:
             return []
         earlier = [point for point in self._points if point[0] < self.drift.driven_s]
         return [*earlier, (self.drift.driven_s, self.drift.drift)]
-
-    def _add_drift(self, event: Drift) -> None:
-        self.drift = event
-        self.whole |= event.seq == 0
-        self._add_point(event.driven_s, event.drift)
 
     def _add_point(self, driven_s: float, drift: float) -> None:
         last_s = self._points[-1][0] if self._points else 0.0

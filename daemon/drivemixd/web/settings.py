@@ -54,7 +54,7 @@ class WebSettings(Strict):
             if self.exposed:
                 raise InputError(
                     "the live page is open to other machines, so it needs a token: put"
-                    f" {MIN_TOKEN_LENGTH} or more characters in a file, and set http.token_file"
+                    f" {MIN_TOKEN_LENGTH} or more characters in a file, and set http_token_file"
                 )
             return None
         try:

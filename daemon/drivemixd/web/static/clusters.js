@@ -1,0 +1,18 @@
+// Each cluster has a colour and, so that nothing rests on colour, a number.
+
+import { html } from "./dom.js";
+
+const COLOURS = 8;
+const UNKNOWN = { colour: "colour-unknown", mark: "?" };
+
+export function clusterStyles(clusters) {
+  const known = clusters.filter(({ label }) => label !== "unknown");
+  const styles = new Map(
+    known.map(({ label }, i) => [label, { colour: `colour-${i % COLOURS}`, mark: `${i + 1}` }]),
+  );
+  return (label) => styles.get(label) ?? UNKNOWN;
+}
+
+export const chip = ({ colour, mark }) => html("span", { class: `chip ${colour}` }, mark);
+
+export const clusterName = (label) => (label === "unknown" ? "unlike the fleet" : label);

@@ -1,0 +1,87 @@
+// The cards below the first screen that are text: alarms, intensity, input health and notes.
+
+import { byId, html, icon, quiet, setChildren, setText } from "./dom.js";
+import { count, duration, fault, number, percent, sentence, signedPercent } from "./words.js";
+
+const INPUT_STATES = {
+  ok: "Arriving",
+  held: "Unchanged",
+  late: "Overdue",
+  missing: "Never arrived",
+  out_of_range: "Out of range",
+};
+
+const at = (seconds) => html("small", { class: "quiet" }, `at ${duration(seconds)}`);
+const warning = (...children) => html("p", { class: "warning" }, icon("warning"), html("span", {}, ...children));
+
+export function showAlarms({ alarms, false_alarm_rate: rate }) {
+  const unable = "This model cannot raise alarms: it was trained on too few trips.";
+  setChildren(
+    byId("alarms"),
+    alarms.map((alarm) => warning(sentence(alarm.text), " ", at(alarm.driven_s))),
+    !alarms.length && html("p", {}, rate === null ? unable : "None raised."),
+    rate !== null && quiet(`About ${percent(rate)} of the fleet's own drives raise one.`),
+  );
+}
+
+export function showIntensity({ intensity }) {
+  if (!intensity) {
+    return setChildren(byId("intensity"), quiet("Not known. It needs a speed signal and a minute on the move."));
+  }
+  const row = ([name, change]) => html("div", {}, html("dt", {}, name), html("dd", {}, signedPercent(change)));
+  const text = sentence(intensity.text);
+  setChildren(
+    byId("intensity"),
+    intensity.in_range ? html("p", {}, text) : warning(text),
+    html("dl", { class: "pairs" }, [...Object.entries(intensity.by_signal), ["Pace", intensity.pace]].map(row)),
+  );
+}
+
+export function showPassRate({ fleet_pass_rate: rate }) {
+  const meaning = "Drift is the part of the driving that would have to change to match the fleet.";
+  const peers = rate === null ? "" : ` Of the fleet's own stretches this long, ${percent(rate)} pass.`;
+  setText(byId("pass-rate"), meaning + peers);
+}
+
+export function showNotes({ regimes, situations }) {
+  setChildren(
+    byId("notes"),
+    situations.map((each) => html("p", {}, sentence(each.text))),
+    regimes.map((each) => html("p", {}, sentence(each.text), " ", at(each.driven_s))),
+    quiet(regimes.length + situations.length ? "These bear on no verdict." : "Nothing noted."),
+  );
+}
+
+export function showInputs({ inputs, dropped, test, leaving_out: leavingOut }, unknown) {
+  const heads = ["Signal", "State", "Value", "Rate (fleet)"].map((name) => html("th", { scope: "col" }, name));
+  const rows = inputs.map((input) => inputRow(input, leavingOut, unknown));
+  const counts = Object.entries(dropped).filter(([, amount]) => amount > 0);
+  setChildren(
+    byId("inputs"),
+    rows.length ? html("table", {}, html("tr", {}, heads), rows) : quiet("No readings have arrived lately."),
+    (test?.left_out ?? []).map(({ cause, signal, seconds }) =>
+      html("p", {}, `Left out for ${duration(seconds)}: ${fault(cause, signal)}.`),
+    ),
+    test?.parked_s > 0 && quiet(`Parked for ${duration(test.parked_s)}.`),
+    counts.length > 0 && quiet(`Dropped: ${counts.map(([what, amount]) => count(amount, what.replace(/s$/, ""))).join(", ")}.`),
+  );
+}
+
+function inputRow(input, leavingOut, unknown) {
+  const hertz = (rate) => number(Number(rate.toPrecision(2)));
+  const rate = input.rate_hz === null ? "–" : hertz(input.rate_hz);
+  return html(
+    "tr",
+    { class: "fades" },
+    html("th", { scope: "row" }, input.name),
+    html("td", {}, unknown ? "Not known" : inputState(input, leavingOut)),
+    html("td", {}, input.value === null ? "–" : `${number(input.value)} ${input.unit}`),
+    html("td", {}, `${rate} Hz `, html("span", { class: "quiet" }, `(${hertz(input.fleet_rate_hz)})`)),
+  );
+}
+
+function inputState({ name, state, age_s: age }, leavingOut) {
+  const text = INPUT_STATES[state] + (state === "late" || state === "held" ? ` for ${duration(age)}` : "");
+  if (state !== "ok" && state !== "held") return warning(text);
+  return leavingOut?.[1] === name ? warning(sentence(fault(leavingOut[0], "it"))) : text;
+}

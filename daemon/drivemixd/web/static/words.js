@@ -1,0 +1,51 @@
+// How numbers and codes are put to the driver.
+
+export const VERDICTS = {
+  representative: "Representative",
+  not_representative: "Not representative",
+  insufficient_data: "Not enough data",
+};
+
+export const STATES = { running: "Running", paused: "Paused", ended: "Ended" };
+
+const CAUSES = {
+  missing: "is missing",
+  out_of_range: "is out of range",
+  stuck: "is stuck",
+  dead: "is dead",
+  too_slow: "changes too slowly",
+  parking: "parked",
+  no_data: "no data",
+  clock_jump: "the clock jumped",
+};
+
+export const fault = (cause, signal) =>
+  signal ? `${signal} ${CAUSES[cause]}` : CAUSES[cause].replace(/^(is|changes) /, "a signal $1 ");
+
+export const percent = (fraction, decimals = 0) => `${(100 * fraction).toFixed(decimals)}%`;
+
+export function signedPercent(fraction) {
+  const whole = Math.round(100 * fraction);
+  return `${whole > 0 ? "+" : whole < 0 ? "−" : ""}${Math.abs(whole)}%`;
+}
+
+export function duration(seconds) {
+  if (seconds < 60) return `${Math.floor(seconds)} s`;
+  const minutes = Math.floor(seconds / 60);
+  if (minutes < 60) return `${minutes} min`;
+  return `${Math.floor(minutes / 60)} h${minutes % 60 ? ` ${minutes % 60} min` : ""}`;
+}
+
+const THREE_DIGITS = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0, useGrouping: false });
+
+export function number(value) {
+  const format = Math.abs(value) < 100 ? THREE_DIGITS : WHOLE;
+  return format.format(value || 0).replace("-", "−");
+}
+
+export const count = (amount, noun) => `${amount} ${noun}${amount === 1 ? "" : "s"}`;
+
+export function sentence(text) {
+  return text && text[0].toUpperCase() + text.slice(1) + (/[.!?]$/.test(text) ? "" : ".");
+}

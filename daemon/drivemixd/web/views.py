@@ -1,0 +1,127 @@
+"""What the page's script asks for, put together from the board and the store."""
+
+import threading
+import time
+
+from pydantic import TypeAdapter
+
+from drivemix.events import Drift, Event
+from drivemix.model import parse_model
+from drivemixd.web.backend import Backend
+from drivemixd.web.board import Board
+from drivemixd.web.history import History
+
+TESTS_PER_PAGE = 50
+LATEST_CACHE_S = 10.0
+EVENT: TypeAdapter[Event] = TypeAdapter(Event)
+
+View = dict[str, object]
+
+
+class Views:
+    def __init__(self, board: Board, backend: Backend) -> None:
+        self._board = board
+        self._backend = backend
+        self._refilling = threading.Lock()
+        self._latest: dict[str, View] = {}
+        self._latest_until = 0.0
+
+    def overview(self) -> View:
+        """Every vehicle, including those that are parked and known only to the store."""
+        if time.monotonic() >= self._latest_until:
+            stored = self._backend.latest_tests()
+            self._latest = {each.drift.vehicle: _summary(each.drift) for each in stored}
+            self._latest_until = time.monotonic() + LATEST_CACHE_S
+        rows = []
+        for vehicle in sorted({*self._latest, *self._board.vehicles()}):
+            glance = self._board.glance(vehicle)
+            test = _summary(glance.drift) if glance.drift else self._latest.get(vehicle)
+            if glance.test and (not test or test["test"] != glance.test):
+                test = _opening(glance.test)
+            rows.append(
+                {"vehicle": vehicle, "silent_s": glance.silent_s, "now": glance.now, "test": test}
+            )
+        return {"status": self._board.status(), "vehicles": rows}
+
+    def vehicle(self, vehicle: str, known_revision: str | None) -> View:
+        """One vehicle. The charts are left out if the browser has this revision of them."""
+        if not self._board.glance(vehicle).whole:
+            self._refill(vehicle)
+        glance = self._board.glance(vehicle)
+        unchanged = known_revision == str(glance.revision)
+        return {
+            "status": self._board.status(),
+            "vehicle": vehicle,
+            "silent_s": glance.silent_s,
+            "now": glance.now,
+            "leaving_out": glance.leaving_out,
+            "min_driven_s": glance.min_driven_s,
+            "test": glance.drift or (_opening(glance.test) if glance.test else None),
+            "clusters": _clusters(glance.drift) if glance.drift else [],
+            "revision": glance.revision,
+            "charts": None if unchanged else self._board.charts(vehicle),
+            **self._board.input_health(vehicle),
+        }
+
+    def tests(self, vehicle: str | None, page: int) -> View:
+        stored = self._backend.tests(vehicle, TESTS_PER_PAGE + 1, page * TESTS_PER_PAGE)
+        rows = [
+            {
+                "vehicle": each.drift.vehicle,
+                "started": each.started,
+                "note": each.drift.note,
+                **_summary(each.drift),
+            }
+            for each in stored[:TESTS_PER_PAGE]
+        ]
+        return {"status": self._board.status(), "tests": rows, "more": len(stored) > len(rows)}
+
+    def _refill(self, vehicle: str) -> None:
+        with self._refilling:
+            glance = self._board.glance(vehicle)
+            if glance.whole:
+                return
+            stored = [] if glance.test else self._backend.tests(vehicle, 1, 0)
+            test = stored[0].drift.test if stored else glance.test
+            record = self._backend.record(vehicle, test) if test else None
+            if record is None:
+                return
+            rule = parse_model(record.model, f"the model of test {test}").rule
+            history = History(test, whole=True, min_driven_s=rule.min_driven_s)
+            for line in record.events:
+                # Most events are segments, and a history has no use for them.
+                if b'"type":"segment"' not in line:
+                    history.add(EVENT.validate_json(line))
+            self._board.refill(vehicle, history)
+
+
+def _summary(drift: Drift) -> View:
+    return {
+        "test": drift.test,
+        "name": drift.name,
+        "state": drift.state,
+        "verdict": drift.verdict,
+        "driven_s": round(drift.driven_s),
+        "drift": round(drift.drift, 4),
+        "alarms": len(drift.alarms),
+    }
+
+
+def _opening(test: str) -> View:
+    """A test that has had no drift event yet."""
+    return {"test": test, "state": "running", "verdict": "insufficient_data", "driven_s": 0}
+
+
+def _clusters(drift: Drift) -> list[View]:
+    """A list, since JavaScript reorders an object's keys if they look like numbers."""
+    return [
+        {
+            "label": label,
+            "share": drift.shares.get(label, 0.0),
+            "fleet": fleet,
+            "recent": drift.recent_shares.get(label, 0.0),
+            "uncertainty": (drift.fleet_uncertainty or {}).get(label, 0.0),
+            "minutes": drift.advice.minutes.get(label, 0),
+        }
+        for label, fleet in drift.fleet_shares.items()
+    ]
