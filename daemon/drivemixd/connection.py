@@ -111,16 +111,18 @@ def connect(
     `prepare` sets callbacks and the will. The caller runs the client's network loop.
     """
 
-    def attempt(version: str) -> Connection:
+    def attempt(version: str, patience_s: float = ANSWER_S) -> Connection:
         client = build_client(settings, client_id, version, persistent=persistent)
         if prepare:
             prepare(client)
-        return _shake_hands(client, settings.address)
+        return _shake_hands(client, settings.address, patience_s)
 
     if settings.protocol != "auto":
         return attempt(settings.protocol)
     try:
-        return attempt("5")
+        # amqtt misreads a greeting of version 5, and waits for the rest instead of refusing it.
+        nearby = settings.url.hostname in ("127.0.0.1", "::1", "localhost")
+        return attempt("5", 1.0 if nearby else ANSWER_S)
     except _WrongVersion:
         return attempt("3.1.1")
 
@@ -190,7 +192,7 @@ def _tls_context(settings: BrokerSettings) -> ssl.SSLContext:
     return context
 
 
-def _shake_hands(client: Client, address: str) -> Connection:
+def _shake_hands(client: Client, address: str, patience_s: float) -> Connection:
     answers: list[tuple[ConnectFlags, ReasonCode]] = []
     client.on_connect = lambda _, __, flags, reason, ___: answers.append((flags, reason))
     try:
@@ -203,11 +205,11 @@ def _shake_hands(client: Client, address: str) -> Connection:
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise BrokerError(f"cannot reach the broker at {address}: {cause}") from error
-    deadline = time.monotonic() + ANSWER_S
+    deadline = time.monotonic() + patience_s
     while not answers and (socket := client.socket()):
         if time.monotonic() > deadline:
             socket.close()
-            raise BrokerError(f"the broker at {address} does not answer")
+            raise _WrongVersion(f"the broker at {address} does not answer")
         if has_buffered_input(client) or select.select([socket], [], [], 0.1)[0]:
             client.loop_read()
         client.loop_write()
