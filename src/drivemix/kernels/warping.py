@@ -1,0 +1,309 @@
+"""The DTW recurrence, and the loops over it that every measure shares.
+
+A series here has the shape (columns, steps). Many series are packed into one flat array, number
+i at `[bounds[i] * columns : bounds[i + 1] * columns]`. Loops count with unsigned integers: signed
+ones make numba test for negative indexes, and such a loop is not vectorised.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from drivemix.arrays import Flags, Floats, Ints
+from drivemix.kernels.jit import kernel_with
+
+LARGEST = 1e100
+"""Values from here on are refused, so that their squares can be summed."""
+SQUARED = 0.0
+"""The `power` that stands for the squared Euclidean cost."""
+PER_COLUMN = 0
+"""The number of `parts` that gives each column a path."""
+_ROWS = 4
+_SLACK = 1e-9
+"""Pruning keeps this much in hand, so that round-off never costs it the right answer."""
+
+_kernel = kernel_with(fastmath={"contract"})
+
+
+class Recipe(NamedTuple):
+    """How the columns of two series become one distance."""
+
+    parts: int
+    """The columns form this many equal groups, each with a path of its own."""
+    power: float
+    """A cell costs this norm of the differences, or `SQUARED`."""
+    band: int
+    normalise: bool
+    """Divide each path's sum by the sum of the two lengths..."""
+    root_each: bool
+    """...take its root before the parts are added..."""
+    root_total: bool
+    """...or take the root after."""
+
+
+@_kernel
+def workspace(steps: int) -> Floats:
+    """Room to sweep a y of up to this many steps. The spare column takes writes past its end."""
+    return np.empty((1 + _ROWS, steps + 1))
+
+
+@_kernel
+def part_width(columns: int, recipe: Recipe) -> int:
+    return 1 if recipe.parts == PER_COLUMN else columns // recipe.parts
+
+
+@_kernel
+def reach(n: int, m: int, band: int) -> tuple[int, int]:
+    """How far a path may lie left and right of the diagonal."""
+    return band + max(0, n - m), band + max(0, m - n)
+
+
+@_kernel
+def _raised(gap: float, power: float) -> float:
+    """`gap ** power`, in a form that is vectorised for the usual powers."""
+    if power == 1:
+        return gap
+    if power == 2 or power == SQUARED:
+        return gap * gap
+    if power == 3:
+        return gap * gap * gap
+    if power == 4:
+        return (gap * gap) * (gap * gap)
+    return float(gap**power)
+
+
+@_kernel
+def _fill_squares(x: Floats, y: Floats, top: int, low: int, high: int, work: Floats) -> None:
+    """Set `work[1 + r, j]` to the squared distance between steps `top + r` of x and j of y."""
+    last = x.shape[1] - 1
+    second, third, fourth = min(top + 1, last), min(top + 2, last), min(top + 3, last)
+    for column in range(len(x)):
+        a, b, c, d = x[column, top], x[column, second], x[column, third], x[column, fourth]
+        for j in range(np.uintp(low), np.uintp(high)):
+            value = y[column, j]
+            work[1, j] = (a - value) ** 2 + (work[1, j] if column else 0.0)
+            work[2, j] = (b - value) ** 2 + (work[2, j] if column else 0.0)
+            work[3, j] = (c - value) ** 2 + (work[3, j] if column else 0.0)
+            work[4, j] = (d - value) ** 2 + (work[4, j] if column else 0.0)
+
+
+@_kernel
+def _fill_norms(
+    x: Floats, y: Floats, top: int, low: int, high: int, power: float, work: Floats
+) -> None:
+    """Like `_fill_squares`, for a p-norm."""
+    steps = range(np.uintp(low), np.uintp(high))
+    if power == 2:
+        _fill_squares(x, y, top, low, high, work)
+    for row in range(1, 1 + _ROWS):
+        for column in range(0 if power == 2 else len(x)):
+            value = x[column, min(top + row - 1, x.shape[1] - 1)]
+            for j in steps:
+                so_far = work[row, j] if column else 0.0
+                work[row, j] = _raised(abs(value - y[column, j]), power) + so_far
+        if power == 2:
+            for j in steps:
+                work[row, j] = math.sqrt(work[row, j])
+        elif power != 1:
+            for j in steps:
+                work[row, j] **= 1 / power
+
+
+@_kernel
+def _accumulate(work: Floats, low: int, high: int, corner: float) -> None:
+    """Turn four rows of costs into sums: `sum[i, j] = cost[i, j] + min(diagonal, above, left)`.
+
+    Row 0 holds the sums above, and takes those of row 4. Each sum waits for the one on its left,
+    so four rows at once give the processor something to do meanwhile.
+    """
+    a = b = c = d = math.inf
+    for j in range(np.uintp(low), np.uintp(high)):
+        above = work[0, j]
+        next_a = work[1, j] + min(corner, above, a)
+        next_b = work[2, j] + min(a, b, next_a)
+        next_c = work[3, j] + min(b, c, next_b)
+        d = work[4, j] + min(c, d, next_c)
+        corner, a, b, c = above, next_a, next_b, next_c
+        work[1, j], work[2, j], work[3, j], work[0, j] = a, b, c, d
+
+
+@_kernel
+def sweep(
+    x: Floats, y: Floats, power: float, band: int, limit: float, work: Floats, table: Floats
+) -> float:
+    """The least sum of costs along a path, or something above `limit` if that is.
+
+    `work` comes from `workspace`. Unless `table` is empty, its row i takes the sums
+    of step i of x, from the band's left edge on.
+    """
+    n, m = x.shape[1], y.shape[1]
+    left, right = reach(n, m, band)
+    for j in range(m):
+        work[0, j] = math.inf
+    low, corner = np.intp(0), 0.0
+    for top in range(0, n, _ROWS):
+        high = min(m, top + _ROWS + right)
+        if power == SQUARED:
+            _fill_squares(x, y, top, low, high, work)
+        else:
+            _fill_norms(x, y, top, low, high, power, work)
+        for row in range(1, _ROWS):
+            for outside in range(1, 1 + row):
+                if top + row - left - outside >= 0:
+                    work[1 + row, min(m, top + row - left - outside)] = math.inf
+                work[_ROWS - row, min(m, top + _ROWS + right - outside)] = math.inf
+        _accumulate(work, low, high, corner)
+        for i in range(top, min(top + _ROWS, len(table))):
+            edge = max(0, i - left)
+            for j in range(edge, min(m, i + right + 1)):
+                table[i, j - edge] = work[(i + 1) % _ROWS, j]
+        if top + _ROWS < n:
+            first = max(low, top + _ROWS - left - 1)
+            while first < high and work[0, first] > limit:
+                first += 1
+            if first == high:
+                return math.inf
+            low = max(first, top + _ROWS - left)
+            corner = work[0, first] if low > first else math.inf
+    return float(work[n % _ROWS, m - 1])
+
+
+@_kernel
+def _distance(x: Floats, y: Floats, recipe: Recipe, limit: float, work: Floats) -> float:
+    """The distance by a recipe, or something above `limit` if that is."""
+    width = part_width(len(x), recipe)
+    divisor = x.shape[1] + y.shape[1] if recipe.normalise else 1
+    budget = (limit * limit if recipe.root_total else limit) * (1 + _SLACK)
+    total = 0.0
+    for first in range(0, len(x), width):
+        spare = budget - total
+        cap = (spare * spare if recipe.root_each else spare) * divisor
+        end = first + width
+        cost = sweep(x[first:end], y[first:end], recipe.power, recipe.band, cap, work, work[:0])
+        if cost > cap:
+            return math.inf
+        total += math.sqrt(cost / divisor) if recipe.root_each else cost / divisor
+    return math.sqrt(total) if recipe.root_total else total
+
+
+@_kernel
+def _transpose(rows: Floats, columns: Floats) -> bool:
+    """Copy across, and say whether all values are usable."""
+    usable = True
+    for step in range(len(rows)):
+        for column in range(len(columns)):
+            columns[column, step] = rows[step, column]
+            usable &= abs(rows[step, column]) < LARGEST
+    return usable
+
+
+@_kernel
+def pair_distance(x_rows: Floats, y_rows: Floats, recipe: Recipe) -> float:
+    """The distance between two series of shape (steps, columns), or NaN for unusable values."""
+    x = np.empty((x_rows.shape[1], len(x_rows)))
+    y = np.empty((y_rows.shape[1], len(y_rows)))
+    if not (_transpose(x_rows, x) and _transpose(y_rows, y)):
+        return math.nan
+    return _distance(x, y, recipe, math.inf, workspace(len(y_rows)))
+
+
+@_kernel
+def _unpack(packed: Floats, bounds: Ints, index: int, columns: int) -> Floats:
+    start, end = bounds[index], bounds[index + 1]
+    return packed[start * columns : end * columns].reshape(columns, end - start)
+
+
+@_kernel
+def all_distances(
+    x: Floats, packed: Floats, bounds: Ints, recipe: Recipe, work: Floats, out: Floats
+) -> None:
+    """Set `out[i]` to the distance between x and packed series i."""
+    for index in range(len(out)):
+        out[index] = _distance(x, _unpack(packed, bounds, index, len(x)), recipe, math.inf, work)
+
+
+@_kernel
+def outline(x: Floats, out: Floats) -> None:
+    """Fill `out`, of shape (columns, 4), with each column's least, greatest and mean value.
+
+    The mean is given as a range that round-off cannot have left.
+    """
+    for column in range(len(x)):
+        least, greatest, total = math.inf, -math.inf, 0.0
+        for step in range(x.shape[1]):
+            value = x[column, step]
+            least, greatest, total = min(least, value), max(greatest, value), total + value
+        mean, doubt = total / x.shape[1], _SLACK * max(abs(least), abs(greatest))
+        out[column, 0], out[column, 1] = least, greatest
+        out[column, 2], out[column, 3] = mean - doubt, mean + doubt
+
+
+@_kernel
+def _floor(x: Floats, n: int, y: Floats, m: int, recipe: Recipe) -> float:
+    """A distance that two series with these outlines and lengths cannot be under.
+
+    A path visits each step of x, at no less than that step's cost to the box around y. Costs are
+    convex, so n steps cost at least n times what their mean does. The same holds for y.
+    """
+    width = part_width(len(x), recipe)
+    total = 0.0
+    for first in range(0, len(x), width):
+        from_x = from_y = 0.0
+        for c in range(first, first + width):
+            from_x += _raised(max(0.0, x[c, 2] - y[c, 1], y[c, 0] - x[c, 3]), recipe.power)
+            from_y += _raised(max(0.0, y[c, 2] - x[c, 1], x[c, 0] - y[c, 3]), recipe.power)
+        if recipe.power != SQUARED:
+            from_x, from_y = from_x ** (1 / recipe.power), from_y ** (1 / recipe.power)
+        cost = max(n * from_x, m * from_y) / (n + m if recipe.normalise else 1)
+        total += math.sqrt(cost) if recipe.root_each else cost
+    return (math.sqrt(total) if recipe.root_total else total) * (1 - _SLACK)
+
+
+@_kernel
+def nearest_packed(
+    x: Floats, packed: Floats, bounds: Ints, outlines: Floats, allowed: Flags, recipe: Recipe
+) -> tuple[int, float]:
+    """The first of the allowed packed series that are nearest to x, and its distance.
+
+    The series with the lowest floor goes first, and any whose floor is above the best is skipped.
+    """
+    own = np.empty((len(x), 4))
+    outline(x, own)
+    floors = np.empty(len(allowed))
+    lowest, longest = -1, 0
+    for index in range(len(allowed)):
+        if allowed[index]:
+            steps = bounds[index + 1] - bounds[index]
+            floors[index] = _floor(own, x.shape[1], outlines[index], steps, recipe)
+            longest = max(longest, steps)
+            if lowest < 0 or floors[index] < floors[lowest]:
+                lowest = index
+    work = workspace(longest)
+    winner, best = lowest, math.inf
+    for turn in range(-1, len(allowed)):
+        index = lowest if turn < 0 else turn
+        if turn != lowest and allowed[index] and floors[index] <= best:
+            found = _distance(x, _unpack(packed, bounds, index, len(x)), recipe, best, work)
+            if found < best or (found == best and index < winner):
+                winner, best = index, found
+    return winner, best
+
+
+@_kernel
+def trace_back(table: Floats, m: int, left: int, right: int) -> Ints:
+    """The path, of shape (cells, 2), through a table that `sweep` filled. Ties go diagonally."""
+    i, j = len(table) - 1, m - 1
+    path = np.empty((i + m, 2), np.int64)
+    place = i + j
+    while True:
+        path[place, 0], path[place, 1] = i, j
+        if i + j == 0:
+            return path[place:]
+        least, back = math.inf, (1, 1) if i and j else (min(i, 1), min(j, 1))
+        for move in ((1, 1), (1, 0), (0, 1)):
+            row, step = i - move[0], j - move[1]
+            edge = max(0, row - left)
+            if row >= 0 and edge <= step <= row + right and table[row, step - edge] < least:
+                least, back = table[row, step - edge], move
+        i, j, place = i - back[0], j - back[1], place - 1
