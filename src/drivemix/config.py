@@ -1,26 +1,40 @@
 """The configuration file: how one source maps onto a model, and what training should build."""
 
+import re
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, field_validator
 
 from drivemix.errors import InputError, first_problem
-from drivemix.settings import Age, Cutting, Derived, Rule, SignalTiming, Strict, Timing
+from drivemix.settings import Age, Cutting, Derived, Rule, SignalTiming, Strict, Timing, name_key
+from drivemix.text import decode_text
+
+MAX_BYTES = 1 << 20
 
 
 class SignalSource(SignalTiming):
     """Where one of the model's signals is found in this source, and how it is read."""
 
     names: list[str] = []
-    """Other names for the signal."""
+    """Other names for the signal, tried before its own. `"v [mph]"` also gives a missing unit."""
     unit: str | None = None
     """The source's unit, where it gives none or a wrong one."""
     values: dict[str, float] = {}
     """Text or numbers to replace: `{ on = 1, off = 0 }`."""
     invalid: list[float] = []
     """Values that mean "not available"."""
+
+
+class Table(Strict):
+    """What a signal table may leave open."""
+
+    time: str | None = None
+    """The column that holds the time."""
+    time_unit: Literal["d", "h", "min", "s", "ms", "us", "ns"] | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    decimal: Literal[".", ","] | None = None
 
 
 class Train(Strict):
@@ -39,11 +53,24 @@ class Config(Strict):
     reorder_s: float = Field(default=2.0, ge=0, le=120)
     quiet_s: Age | None = None
     signals: dict[str, SignalSource] = {}
+    table: Table = Table()
     train: Train = Train()
     daemon: dict[str, Any] = {}
     """Read by `drivemixd`."""
     live: dict[str, Any] = {}
     """Read by `drivemixd`."""
+
+    @field_validator("signals")
+    @classmethod
+    def _name_each_once(cls, signals: dict[str, SignalSource]) -> dict[str, SignalSource]:
+        if len({name_key(name) for name in signals}) < len(signals):
+            raise ValueError("two names differ only in case or outer spaces")
+        return signals
+
+    def source(self, name: str) -> SignalSource:
+        """The settings for the signal of this name, in any case."""
+        key = name_key(name)
+        return next((s for n, s in self.signals.items() if name_key(n) == key), SignalSource())
 
     @property
     def timing(self) -> Timing:
@@ -55,11 +82,41 @@ class Config(Strict):
 
 
 def load_config(path: Path | None, dbc: list[str] | None = None) -> Config:
-    """Read `--config` and add `--dbc`."""
+    """Read `--config` and add `--dbc`. The file's own DBC paths are relative to the file."""
+    if path is None:
+        return Config(dbc=dbc or [])
     try:
-        config = Config.model_validate(tomllib.loads(path.read_text()) if path else {})
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}") from error
+        config = Config.model_validate(_read_toml(path))
     except ValidationError as error:
         raise InputError(f"{path}: {first_problem(error)}") from error
-    return config.model_copy(update={"dbc": [*config.dbc, *(dbc or [])]})
+    own = [rebase_dbc(spec, path.parent) for spec in config.dbc]
+    return config.model_copy(update={"dbc": [*own, *(dbc or [])]})
+
+
+def split_dbc(spec: str) -> tuple[str, str]:
+    """Split `BUS=FILE` after the sign; a bare `FILE` has nothing before it."""
+    bus = re.match(r"[^=/\\]+=", spec)
+    cut = bus.end() if bus and not Path(spec).is_file() else 0
+    return spec[:cut], spec[cut:]
+
+
+def rebase_dbc(spec: str, folder: Path) -> str:
+    bus, file = split_dbc(spec)
+    return bus + str(folder / Path(file.replace("\\", "/")).expanduser())
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    with path.open("rb") as stream:
+        data = stream.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise InputError(f"{path} is too large for a configuration: the limit is 1 MiB")
+    text = re.sub(r"\r+\n?", "\n", decode_text(data)).rstrip("\x1a\0")
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        hint = ""
+        if re.search("[\u201c\u201d\u201e\u2018\u2019]", text):
+            hint = "; use straight quotes"
+        elif "\\" in text:
+            hint = "; write paths with / or in 'single quotes'"
+        raise InputError(f"{path} is not valid TOML: {error}{hint}") from error

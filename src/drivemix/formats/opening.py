@@ -1,0 +1,50 @@
+"""Open a file as whatever its content shows it to be."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from drivemix.config import Config
+from drivemix.errors import InputError
+from drivemix.formats.content import first_bytes
+from drivemix.formats.log import Log
+
+_SAVE_AS_CSV = "it is a spreadsheet or an archive; save it as CSV, or unpack it"
+_UNPACK = "it is compressed with another tool than gzip; unpack it"
+_OTHER_FORMATS = {
+    b"PK\x03\x04": _SAVE_AS_CSV,
+    b"\xd0\xcf\x11\xe0": _SAVE_AS_CSV,
+    b"\x28\xb5\x2f\xfd": _UNPACK,
+    b"\xfd7zXZ": _UNPACK,
+    b"7z\xbc\xaf": _UNPACK,
+    b"BZh9": _UNPACK,
+}
+
+
+def open_log(path: Path, config: Config) -> Log:
+    from drivemix.formats.can.opening import open_can_log
+    from drivemix.formats.record import open_record
+
+    log = open_record(path) or open_can_log(path, config.dbc)
+    if log is not None:
+        return log
+    start = first_bytes(path, 8)
+    for magic, problem in _OTHER_FORMATS.items():
+        if start.startswith(magic):
+            raise InputError(problem)
+    from drivemix.formats.tables.table import open_table
+
+    return open_table(path, config)
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """Make whatever is wrong with a file an `InputError` that names it."""
+    try:
+        yield
+    except InputError as error:
+        problem = str(error).replace(str(path), path.name)
+        named = problem.startswith(path.name)
+        raise InputError(problem if named else f"{path.name}: {problem}") from error
+    except OSError as error:
+        raise InputError(f"{path.name}: {error.strerror or error}") from error

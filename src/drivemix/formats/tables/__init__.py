@@ -1,0 +1,1 @@
+"""Signal tables: delimited text and Parquet, in wide and long form."""

@@ -1,0 +1,112 @@
+"""Find the header in a table's first rows, among titles, notes and rows of units."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from drivemix.formats.tables.dates import clock_parts, possible_days
+from drivemix.formats.tables.numbers import NO_VALUE, is_number
+from drivemix.settings import name_key
+from drivemix.units import known_unit, split_unit, words
+
+Row = list[str]
+
+_TIME_NAMES = {"time", "times", "timestamp", "timestamps", "datetime", "zeit", "zeitstempel"}
+_TIME_NAMES |= {"uhrzeit", "messzeit", "temps", "heure", "tiempo", "tempo", "hora", "tijd", "tid"}
+_TIME_NAMES |= {"seconds", "secs", "sekunden", "millis", "micros", "nanos", "milliseconds"}
+_TIME_NAMES |= {"uptime", "elapsed", "epoch", "utc", "stamp", "unixtime", "时间", "時間", "время"}
+_SHORT_NAMES = {"t", "ts", "sec", "ms", "date", "datum"}
+_QUALIFIERS = {"device", "gps", "unix", "log", "system", "rel", "relative", "abs", "absolute"}
+_QUALIFIERS |= {"local", "cyc", "cycle", "in", "since", "start", "offset", "sample", "session"}
+_ROWS_OF_UNITS = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Head:
+    """A table's columns and first rows, as stripped text of equal width."""
+
+    names: list[str]
+    units: list[str]
+    rows: list[Row]
+
+    def column(self, place: int) -> list[str]:
+        return [row[place] for row in self.rows if row[place]]
+
+
+def time_likeness(header: str, configured: str | None = None) -> int:
+    """2 for a name that says time and nothing else, 1 for one like `Lap time`, otherwise 0."""
+    name, unit = split_unit(header)
+    if configured is not None:
+        return 2 * (name_key(split_unit(configured)[0]) == name_key(name))
+    if (known := known_unit(unit)) and known.quantity != "time":
+        return 0
+    parts = words(name)
+    own = _TIME_NAMES | _SHORT_NAMES
+    rest = [w for w in parts if w not in own and w not in _QUALIFIERS and not time_unit_s(w)]
+    if own.intersection(parts) and not rest:
+        return 2
+    return int(bool(_TIME_NAMES.intersection(parts)))
+
+
+def time_unit_s(unit: str) -> float | None:
+    known = known_unit(unit)
+    return known.factor if known and known.quantity == "time" else None
+
+
+def is_stamp(cell: str) -> bool:
+    return is_number(cell) or clock_parts(cell) is not None
+
+
+def _is_data(cell: str) -> bool:
+    return is_stamp(cell) or bool(possible_days(cell))
+
+
+def find_header(rows: Sequence[Row], time_name: str | None) -> tuple[int, int] | None:
+    """Return the places of the header and of the first row of data.
+
+    A header names a time column, with stamps below it. Failing that, clock times will do.
+    """
+    filled = [place for place, row in enumerate(rows) if any(row)]
+    for by_name in (True, False):
+        best: tuple[int, int, int] | None = None
+        for at, place in enumerate(filled):
+            row = rows[place]
+            named = [cell for cell in row if cell]
+            if best and len(named) <= best[0]:
+                continue
+            if len(named) < 1 + by_name or 2 * sum(map(_is_data, named)) > len(named):
+                if best and place > best[2] + 50:
+                    break
+                continue
+            if best and place > best[2] and len(named) <= len(rows[best[2]]):
+                continue
+            below = filled[at + 1 : at + 2 + _ROWS_OF_UNITS]
+            for column, cell in enumerate(row):
+                if (
+                    len(row) < 2
+                    or _is_data(cell)
+                    or (by_name and not time_likeness(cell, time_name))
+                ):
+                    continue
+                fits = is_stamp if by_name else clock_parts
+                start = next((p for p in below if fits("".join(rows[p][column:][:1]))), None)
+                if start is not None and len(rows[start]) > 1:
+                    best = len(named), place, start
+                    break
+        if best:
+            return best[1:]
+    return None
+
+
+def name_columns(header: Row, below: Sequence[Row]) -> tuple[list[str], list[str]]:
+    """Names and units from the header, and from the rows between it and the data."""
+    split = [split_unit(" ".join(cell.split())) for cell in header]
+    candidates = [[cell.strip("[]() ") for cell in row] + [""] * len(header) for row in below]
+
+    def known(row: Row) -> int:
+        return sum(known_unit(cell) is not None for cell in row)
+
+    stated = max(candidates, key=known, default=[])
+    if not known(stated):
+        stated = [""] * len(header)
+    units = [unit or stated[place] for place, (_, unit) in enumerate(split)]
+    return [name for name, _ in split], ["" if u.casefold() in NO_VALUE else u for u in units]

@@ -1,0 +1,107 @@
+"""Turn the cells of a time column into microseconds."""
+
+import numpy as np
+import polars as pl
+
+from drivemix.arrays import Flags, Ints
+from drivemix.errors import InputError
+from drivemix.formats.tables.dates import CLOCK, possible_days
+from drivemix.formats.tables.numbers import read_numbers
+from drivemix.formats.tables.timing import TimeColumn
+from drivemix.records import MAX_TIME_S
+
+_HOUR_US = 3_600_000_000
+_DAY_US = 24 * _HOUR_US
+_ZONE_HOURS = {"CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2, "EST": -5, "EDT": -4, "CST": -6}
+_ZONE_HOURS |= {"CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "BST": 1}
+
+
+class Stamps:
+    """Reads one file's blocks in order: it remembers the midnights that have passed.
+
+    A date such as 04/03/2026 is not guessed. Times then count from that day's midnight, and a
+    change of date must be to the next day in one of the two orders.
+    """
+
+    def __init__(self, column: TimeColumn, mark: str) -> None:
+        self._column, self._mark = column, mark
+        self._order = column.date_order
+        self._first_day: dict[str, int] | None = None
+        self._last_us: int | None = None
+        self._wraps = 0
+
+    def read(self, cells: pl.Series, dates: pl.Series | None) -> tuple[Ints, Flags]:
+        """Return every row's stamp, and whether it has one."""
+        if cells.dtype == pl.Datetime:
+            return _arrays(cells.dt.epoch("us"))
+        if self._column.unit_s is None:
+            return self._clock_times(cells.cast(pl.String).str.strip_chars(), dates)
+        numbers = read_numbers(cells, self._mark)[0].to_numpy()
+        valid = np.abs(numbers) < MAX_TIME_S / self._column.unit_s
+        time_us = np.rint(np.where(valid, numbers, 0) * (self._column.unit_s * 1e6))
+        return time_us.astype(np.int64) + round(self._column.origin_s * 1e6), valid
+
+    def _clock_times(self, cells: pl.Series, dates: pl.Series | None) -> tuple[Ints, Flags]:
+        parts = cells.str.extract_groups(CLOCK).struct.unnest()
+        time_us = parts.select(_time_of_day(self._column.lacks_hours)).to_series()
+        if dates is None and self._column.dated:
+            dates = parts["date"] + " " + parts["year"].fill_null("")
+        if dates is None:
+            stamps, valid = _arrays(time_us)
+            stamps[valid] = self._unwrap(stamps[valid])
+            return stamps, valid
+        dates = dates.cast(pl.String)
+        texts = dates.filter(time_us.is_not_null()).drop_nulls().unique(maintain_order=True)
+        days = pl.Series([self._day(text) for text in texts], dtype=pl.Int64)
+        day = dates.replace_strict(texts, days, default=None, return_dtype=pl.Int64)
+        return _arrays(time_us + day * _DAY_US)
+
+    def _unwrap(self, time_us: Ints) -> Ints:
+        if not len(time_us):
+            return time_us
+        period = _HOUR_US if self._column.lacks_hours else _DAY_US
+        steps = np.diff(time_us, prepend=time_us[0] if self._last_us is None else self._last_us)
+        # A step of almost a whole period ahead is a late row from before midnight.
+        turns = (steps < -period // 2).astype(np.int64) - (steps > period * 23 // 24)
+        wraps = self._wraps + np.cumsum(turns)
+        self._last_us, self._wraps = int(time_us[-1]), int(wraps[-1])
+        return time_us + wraps * period
+
+    def _day(self, text: str) -> int | None:
+        days = possible_days(text.strip(), self._order)
+        if not days:
+            return None
+        if self._first_day is None:
+            self._first_day = days if len(set(days.values())) > 1 else {}
+        if not self._first_day:
+            if len(set(days.values())) == 1:
+                return next(iter(days.values()))
+        elif passed := {o: day - self._first_day[o] for o, day in days.items() if o != "ymd"}:
+            if len(set(passed.values())) == 1:
+                return next(iter(passed.values()))
+            if following := [order for order, count in passed.items() if count == 1]:
+                self._order = following[0]
+                return 1
+        raise InputError(
+            f'in the date "{text.strip()}" the day or the month may come first; '
+            'set `table.date_order` to "dmy" or "mdy" in the configuration'
+        )
+
+
+def _time_of_day(lacks_hours: bool) -> pl.Expr:
+    """Microseconds since midnight, in UTC if the zone is given; null if it is no time."""
+    hour, minute, second = (pl.col(part).cast(pl.Int64) for part in ("hour", "minute", "second"))
+    afternoon = pl.col("half").str.contains("[Pp]").cast(pl.Int64)
+    hour = hour.fill_null(0) if lacks_hours else (hour % 12 + 12 * afternoon).fill_null(hour)
+    fraction = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64).fill_null(0)
+    zone = pl.col("zone").str.replace(":", "", literal=True).cast(pl.Int64)
+    zone = pl.when(pl.col("zone").str.len_bytes() <= 3).then(zone * 100).otherwise(zone)
+    named = pl.col("name").replace_strict(_ZONE_HOURS, default=0, return_dtype=pl.Int64)
+    ahead_min = (zone.sign() * (zone.abs() // 100 * 60 + zone.abs() % 100)).fill_null(named * 60)
+    time_us = ((hour * 60 + minute - ahead_min.fill_null(0)) * 60 + second) * 1_000_000 + fraction
+    return pl.when((minute < 60) & (second <= 60)).then(time_us)
+
+
+def _arrays(time_us: pl.Series) -> tuple[Ints, Flags]:
+    valid = (time_us.abs() < MAX_TIME_S * 1e6).fill_null(False)
+    return time_us.fill_null(0).to_numpy(writable=True), valid.to_numpy()

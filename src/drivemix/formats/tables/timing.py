@@ -1,0 +1,125 @@
+"""Tell from a table's first rows which column is the time, and how it is written."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
+
+from drivemix.config import Table
+from drivemix.errors import InputError
+from drivemix.formats.log import tells_date
+from drivemix.formats.tables.dates import clock_parts, possible_days
+from drivemix.formats.tables.header import Head, is_stamp, time_likeness, time_unit_s
+from drivemix.formats.tables.numbers import decimal_mark, is_number, read_number
+from drivemix.units import words
+
+_SPREADSHEET_DAYS = 36_526, 73_050
+_SPREADSHEET_1970 = 25_569
+
+
+@dataclass(frozen=True, slots=True)
+class TimeColumn:
+    """Numbers of `unit_s` seconds since `origin_s`, or without a unit, clock times."""
+
+    place: int
+    unit_s: float | None = None
+    origin_s: float = 0.0
+    dated: bool = False
+    date_place: int | None = None
+    date_order: str | None = None
+    lacks_hours: bool = False
+    """A spreadsheet shows, and saves, times with fractions as `15:00.1`."""
+
+
+def find_time(head: Head, settings: Table, mark: str) -> TimeColumn:
+    place = _choose_column(head, settings.time)
+    name, cells = head.names[place], [cell for cell in head.column(place) if is_stamp(cell)]
+    clocks = [parts for cell in cells if (parts := clock_parts(cell))]
+    if 2 * len(clocks) <= len(cells):
+        numbers = [read_number(c, decimal_mark(cells) or mark) for c in cells if is_number(c)]
+        if any("E+" in cell for cell in cells) and len(set(cells)) <= len(cells) // 2:
+            raise InputError(f'a spreadsheet has rounded the times in "{name}" to {cells[0]}')
+        stated = settings.time_unit or head.units[place]
+        return TimeColumn(place, *_scale(name, stated, numbers))
+    short = not any(parts["hour"] for parts in clocks)
+    if short and (clocks[0]["date"] or not any(parts["fraction"] for parts in clocks)):
+        raise InputError(
+            f'times such as "{cells[0]}" in "{name}" lack their seconds or their hours; '
+            "save them as hh:mm:ss"
+        )
+    date_place = None if clocks[0]["date"] else _date_column(head)
+    dates = [f"{parts['date']} {parts['year'] or ''}" for parts in clocks if parts["date"]]
+    if date_place is not None:
+        dates = head.column(date_place)
+    readings = [possible_days(date, settings.date_order) for date in set(dates)]
+    if dates and not any(readings):
+        raise InputError(f'"{dates[0].strip()}" is no date; see `table.date_order`')
+    orders = {order for days in readings if len(days) == 1 for order in days}
+    order = settings.date_order or (orders.pop() if len(orders) == 1 else None)
+    return TimeColumn(place, None, 0, bool(dates), date_place, order, short)
+
+
+def _choose_column(head: Head, configured: str | None) -> int:
+    likeness: dict[int, int] = {}
+    for place, name in enumerate(head.names):
+        unit = head.units[place]
+        like = time_likeness(f"{name} [{unit}]" if unit else name, configured)
+        if not like and configured is None:
+            like = int(any(map(clock_parts, head.column(place)[:3])))
+        if like and _is_time(head.column(place), trusted=like == 2):
+            likeness[place] = like
+    if not likeness:
+        raise InputError(
+            f'it has no time column "{configured}"'
+            if configured
+            else "it has no time column; name it as `table.time` in the configuration"
+        )
+    best = [place for place, like in likeness.items() if like == max(likeness.values())]
+    twins = [place for place in best if head.names[place] == head.names[best[0]]]
+    same_unit = [place for place in twins if head.units[place] == head.units[best[0]]]
+    if any(head.column(place) != head.column(best[0]) for place in same_unit):
+        raise InputError(
+            f'it has several time columns "{head.names[best[0]]}" that differ; '
+            "export it with one time for all signals, or in long form"
+        )
+    # Phones write a date to the second, and beside it a finer clock of their own.
+    distinct = {place: len(set(head.column(place))) for place in best}
+    return next(place for place in best if 1.5 * distinct[place] >= max(distinct.values()))
+
+
+def _is_time(cells: list[str], trusted: bool) -> bool:
+    stamps = [c for c in cells if is_stamp(c) and (":" in c or not possible_days(c))]
+    if 2 * len(stamps) <= len(cells):
+        return False
+    if trusted or clock_parts(stamps[0]):
+        return True
+    numbers = [read_number(cell, decimal_mark(stamps) or ".") for cell in stamps]
+    return numbers == sorted(numbers) and numbers[0] < numbers[-1]
+
+
+def _date_column(head: Head) -> int | None:
+    for place, name in enumerate(head.names):
+        cell = "".join(head.column(place)[:1])
+        if {"date", "datum", "day", "fecha", "data"} & set(words(name)) and possible_days(cell):
+            return place
+    return None
+
+
+def _scale(name: str, stated: str, numbers: list[float]) -> tuple[float, float]:
+    """The unit and the origin, in seconds, of a time that is given as numbers."""
+    typical = median(numbers)
+    step = median([b - a for a, b in pairwise(numbers) if b > a] or [0])
+    unit_s = time_unit_s(stated) or next(filter(None, map(time_unit_s, words(name)[::-1])), None)
+    is_day = _SPREADSHEET_DAYS[0] < typical < _SPREADSHEET_DAYS[1]
+    if is_day and (unit_s == 86400 or (unit_s is None and 0 < step < 5e-5)):
+        return 86400, -86400 * _SPREADSHEET_1970
+    if unit_s:
+        return unit_s, 0
+    for unit_s in (1, 1e-3, 1e-6, 1e-9):
+        if tells_date(typical * unit_s) and step * unit_s < 3600:
+            return unit_s, 0
+    if step > 5 or 0 < step < 2e-5:
+        raise InputError(
+            f'the time "{name}" has no unit and goes up in steps of {step:g}; add the unit to '
+            'its header, or set `table.time_unit` (such as "ms") in the configuration'
+        )
+    return 1, 0
