@@ -1,0 +1,1 @@
+"""CAN logs and live CAN frames, decoded with DBC files."""
