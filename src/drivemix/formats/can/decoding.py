@@ -12,6 +12,7 @@ from drivemix.errors import InputError
 from drivemix.formats.can.catalogue import Catalogue, sender_rank
 from drivemix.formats.can.frames import ERROR, REMOTE, Frames, id_text
 from drivemix.formats.can.layout import lay_out
+from drivemix.formats.can.unavailable import UNAVAILABLE
 from drivemix.kernels.can_signals import cut_signals, group_frames
 from drivemix.records import Readings
 
@@ -83,7 +84,7 @@ class Decoder:
                 ranks = np.array([rank for _, rank in routes], np.int64)[group[rows]]
                 readings = self._from_one_sender(readings, ranks)
             lost["readings cut off by short frames"] += short
-            lost['"not available" values'] += invalid
+            lost[UNAVAILABLE] += invalid
             lost["readings from a second J1939 sender"] += count - len(readings)
             blocks.append(readings)
         skipped.update(+lost)

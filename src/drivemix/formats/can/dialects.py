@@ -16,7 +16,7 @@ _ASC_FRAME = re.compile(r"^ *-?\d+\.\d+ +(\d+ +\w+ +[RT]x +[dr] |CANFD +\d+ +[RT
 _ASC_DATE = (
     r" +\S+ +(\S+) +(\d\d?) +(\d\d?):(\d\d):(\d\d)(?:\.(\d{1,6}))? +(?:([ap])m +)?([1-9]\d{3})"
 )
-_MONTHS = ["ja", "f", "mar|m.{0,2}r", "ap", "ma[iy]", "jun|juin", "jul|juil", "au|ao", "s", "o", "n", "d"]
+_MONTHS = re.split(" ", "ja f m.{0,2}r ap|av ma[iy] jun|juin jul|juil au|ao s o n d")
 _TRC_FIRST_VERSION = re.compile(r"^ *\d+\) +\d+ +[0-9A-F]{4,8} +\d", re.MULTILINE)
 _TRC_COLUMNS = {"1.0": "NOIL", "1.1": "NOTIL", "1.2": "NOBTIL", "1.3": "NOBTIRL"}
 _TRC_DAYS_TO_1970 = 25569

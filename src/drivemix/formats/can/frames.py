@@ -1,6 +1,6 @@
 """CAN frames as columns: what every CAN reader yields and the decoder takes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
@@ -52,6 +52,19 @@ class Frames:
         columns = self.time_us, self.bus, self.can_id, self.length, self.offset
         time_us, bus, can_id, length, offset = (column[rows] for column in columns)
         return Frames(time_us, bus, can_id, length, offset, self.data, self.names)
+
+    @classmethod
+    def join(cls, blocks: Sequence["Frames"]) -> Self:
+        """Join blocks that are not empty and use no names, keeping only the data they refer to."""
+        parts, offsets, size = [], [], 0
+        for block in blocks:
+            start = block.offset.min()
+            parts.append(block.data[start : (block.offset + block.length.clip(0)).max()])
+            offsets.append(block.offset - start + size)
+            size += len(parts[-1])
+        columns = zip(*((b.time_us, b.bus, b.can_id, b.length) for b in blocks), strict=True)
+        time_us, bus, can_id, length = map(np.concatenate, columns)
+        return cls(time_us, bus, can_id, length, np.concatenate(offsets), np.concatenate(parts))
 
     @classmethod
     def of(cls, frames: Iterable[Frame]) -> Self:

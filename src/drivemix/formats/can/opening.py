@@ -11,13 +11,19 @@ from drivemix.formats.can.dialects import find_dialect
 
 if TYPE_CHECKING:
     from drivemix.formats.can.log import CanLog, FrameReader
+    from drivemix.formats.mf4.log import Mf4Log
 
 _HEAD_BYTES = 1 << 14
 
 
-def open_can_log(path: Path, dbc_specs: Sequence[str]) -> "CanLog | None":
+def open_can_log(path: Path, dbc_specs: Sequence[str]) -> "CanLog | Mf4Log | None":
     """Open a CAN log or an MF4 file; None for any other. `dbc_specs` are `FILE` or `BUS=FILE`."""
-    frames = find_frames(path)
+    head = read_head(path, _HEAD_BYTES)
+    if head.startswith((b"MDF     ", b"UnFinMF ")):
+        from drivemix.formats.mf4.log import Mf4Log
+
+        return Mf4Log(path, dbc_specs)
+    frames = _find_frames(path, head)
     if frames is None:
         return None
     from drivemix.formats.can.log import CanLog
@@ -25,8 +31,7 @@ def open_can_log(path: Path, dbc_specs: Sequence[str]) -> "CanLog | None":
     return CanLog(str(path), frames, dbc_specs)
 
 
-def find_frames(path: Path) -> "FrameReader | None":
-    head = read_head(path, _HEAD_BYTES)
+def _find_frames(path: Path, head: bytes) -> "FrameReader | None":
     if head.startswith(b"LOGG") and b"\0" in head[:8]:
         from drivemix.formats.can.blf import read_blf
 

@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from cantools.database.can import Signal
 
+UNAVAILABLE = '"not available" values'
+"""What `skipped` calls them."""
+
 _NOT_AVAILABLE = re.compile(
     r"\b(sna|n a|not ?avail\w*|unavailable|nicht (verf\w+|verbaut|vorhanden))\b|^na$"
 )

@@ -1,0 +1,1 @@
+"""ASAM MDF 4 files: logged CAN frames, and decoded signals."""
