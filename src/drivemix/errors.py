@@ -26,3 +26,8 @@ def first_problem(error: "ValidationError") -> str:
     unknown = problem["type"] == "extra_forbidden"
     cause = "no such setting" if unknown else problem["msg"].removeprefix("Value error, ")
     return f"{field}: {cause}" if field else cause
+
+
+def printable(text: str) -> str:
+    """Users' text, with nothing in it that a terminal or a log would obey."""
+    return "".join(each if each.isprintable() else "?" for each in text)

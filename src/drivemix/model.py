@@ -6,8 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
+import numpy as np
 from pydantic import Field, PositiveFloat, ValidationError, model_validator
 
+from drivemix.arrays import Floats
 from drivemix.atomic import replacing
 from drivemix.errors import InputError, first_problem
 from drivemix.events import UNKNOWN
@@ -15,6 +17,9 @@ from drivemix.settings import MAX_CLUSTERS, MAX_SIGNALS, Age, Cutting, Derived, 
 
 FORMAT = 1
 MAX_BYTES = 64 << 20
+NO_LIMIT = 1e12
+STILL_KMH = 1.0
+"""Below this speed the car stands."""
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Features = Literal["moments", "pca"]
@@ -25,16 +30,19 @@ class Limits(Strict):
 
     low: float
     high: float
-    stuck_s: PositiveFloat
-    """Moving time without a change."""
-    unborn_s: PositiveFloat
-    """Moving time before the test's first change."""
-    dead_activity: PositiveFloat
-    """Standard deviations that the other inputs travel while this one does not change."""
+    stuck_s: PositiveFloat = NO_LIMIT
+    """Moving time without a change, away from the resting value."""
+    dead_s: PositiveFloat = NO_LIMIT
+    """Time at the resting value without a change, while the other inputs are lively."""
+    first_change_s: PositiveFloat = NO_LIMIT
+    """Moving time at the resting value before the test's first change."""
+    slow_changes: PositiveFloat = NO_LIMIT
+    """Changes in a row that are each `slow_s` or more of moving time after the one before."""
     slow_s: PositiveFloat
-    """Changes this far apart are slow..."""
-    slow_changes: PositiveFloat
-    """...and this many in a row are too slow."""
+
+    @property
+    def runs(self) -> tuple[float, float, float, float]:
+        return self.stuck_s, self.dead_s, self.first_change_s, self.slow_changes
 
 
 class Input(Strict):
@@ -49,6 +57,8 @@ class Input(Strict):
     minimum: float
     maximum: float
     deviation: PositiveFloat
+    rest: float
+    """The usual value at a standstill."""
     limits: Limits
 
 
@@ -90,6 +100,20 @@ class Frontend(Strict):
         return self
 
     @property
+    def means(self) -> Floats:
+        return np.array([signal.mean for signal in self.signals])
+
+    @property
+    def deviations(self) -> Floats:
+        return np.array([signal.deviation for signal in self.signals])
+
+    def kmh(self, scaled_speed: Floats) -> Floats:
+        """Undo the speed's scaling. Reversing counts as moving."""
+        assert self.speed
+        signal = self.signals[self.speed_index]
+        return np.abs(scaled_speed * signal.deviation + signal.mean) * self.speed.to_kmh
+
+    @property
     def speed_index(self) -> int:
         """The speed's place among the signals, or -1."""
         names = [signal.name for signal in self.signals]
@@ -105,6 +129,8 @@ class Cluster(Strict):
     segments: int
     weight_per_s: float = Field(ge=0)
     """What a second of this cluster adds to its share's numerator: 1 for shares by time."""
+    company: list[float]
+    """Per label, the weight that comes with a second of this cluster and its neighbours."""
     means: list[float]
     """Per signal, in its unit."""
     deviations: list[float]
@@ -132,6 +158,8 @@ class Centroids(Strict):
 class Load(Strict):
     """What the fleet needs for the same driving. All values are in fleet standard deviations."""
 
+    signals: list[int]
+    """Those that make up the load: not the speed, nor any that varies mostly from trip to trip."""
     rest: list[float]
     """Each signal's value at a standstill."""
     speed_edges: list[float]
@@ -139,26 +167,37 @@ class Load(Strict):
     variation_edges: list[list[float]]
     """...and each band into cells of speed variation."""
     needs: list[list[float]]
-    """Per cell and signal, the mean distance from `rest`; for the speed, its variation."""
+    """Per cell and signal, the mean distance from `rest`; for the speed, its band's variation."""
+
+    def check(self, signals: int) -> None:
+        bands, edges = len(self.speed_edges) + 1, {len(row) for row in self.variation_edges}
+        if not (
+            len(self.variation_edges) == bands
+            and len(edges) == 1
+            and len(self.needs) == bands * (edges.pop() + 1)
+            and all(len(row) == signals and min(row) >= 0 for row in self.needs)
+            and len(self.rest) == signals
+            and all(0 <= index < signals for index in self.signals)
+        ):
+            raise ValueError("the load tables do not fit each other and the signals")
 
 
 class Band(Strict):
-    """A score's limit after t minutes of driving: `sqrt(a + b / t)`, and at least `floor`."""
+    """A score's limit after t minutes of driving: `sqrt(a + b / t)`."""
 
     a: float = Field(ge=0)
     b: float = Field(ge=0)
-    floor: float = Field(ge=0)
 
 
 class Calibration(Strict):
-    """Alarm limits for the scores `mix`, `load` and `pace`, set on left-out fleet trips."""
+    """Alarm limits for the scores mix, load and pace, in that order, set on left-out trips."""
 
     trips: int
     false_alarm_rate: Fraction
     longest_trip_s: float
-    trip: dict[str, Band]
+    trip: tuple[Band, Band, Band]
     """Up to the longest fleet trip."""
-    campaign: dict[str, Band]
+    campaign: tuple[Band, Band, Band]
     """Beyond it."""
     trip_peaks: list[float]
     """Each left-out trip's highest score as a fraction of its limit."""
@@ -207,6 +246,14 @@ class Model(Frontend):
             raise ValueError("the shares do not add up to 1")
         if self.uncertainty and len(self.uncertainty) != len(self.labels):
             raise ValueError("uncertainty needs one value per label")
+        for cluster in self.clusters:
+            described = {len(cluster.means), len(cluster.deviations), len(cluster.boxes)}
+            if described != {len(self.signals)} or len(cluster.company) != len(self.labels):
+                raise ValueError(f'cluster "{cluster.name}" does not fit the signals and labels')
+        if self.speed is None and (self.load or self.rule.shares_by == "distance"):
+            raise ValueError("load and shares by distance need a speed signal")
+        if self.load:
+            self.load.check(len(self.signals))
         self.assigner.check(len(self.signals), len(self.clusters))
         return self
 

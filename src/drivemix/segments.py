@@ -1,11 +1,23 @@
-"""What the cutter makes of readings: batches of segments, and the time between them."""
+"""What the cutter makes of readings: samples, batches of segments, and the time between them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from drivemix.arrays import Floats, Ints
+from drivemix.arrays import Flags, Floats, Ints
 from drivemix.events import Cause
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    """Consecutive samples of the inputs, in their units."""
+
+    start_us: int
+    values: Floats
+    """Shape (samples, inputs); NaN where an input is missing."""
+    changed: Flags
+    """Whether a reading with a new value arrived since the sample before."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +38,22 @@ class Segments:
 
     @property
     def lengths(self) -> Ints:
-        return np.diff(self.bounds)
+        return self.bounds[1:] - self.bounds[:-1]
+
+    def take(self, chosen: Ints) -> "Segments":
+        """A copy of some of the segments."""
+        lengths = self.lengths[chosen]
+        bounds = np.append(0, lengths.cumsum())
+        rows = np.arange(bounds[-1]) + (self.bounds[chosen] - bounds[:-1]).repeat(lengths)
+        return Segments(self.samples[rows], bounds, self.start_us[chosen])
+
+    @classmethod
+    def join(cls, batches: Sequence["Segments"]) -> "Segments":
+        return cls(
+            np.concatenate([batch.samples for batch in batches]),
+            np.concatenate([[0], *(batch.lengths for batch in batches)]).cumsum(),
+            np.concatenate([batch.start_us for batch in batches]),
+        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,6 +6,8 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 MAX_SIGNALS = 64
 MAX_CLUSTERS = 100
+MIN_AGE_S = 3.0
+"""No input's default maximum age is shorter."""
 
 Age = Annotated[float, Field(gt=0, le=600)]
 
@@ -99,6 +101,10 @@ class Cutting(Strict):
     def window(self) -> int:
         return 2 * int(self.smooth_s * self.rate_hz / 2) + 1
 
+    @property
+    def delay(self) -> int:
+        return self.window // 2 if self.lag is None else self.lag
+
     def samples(self, seconds: float) -> int:
         """The number of samples in a duration, at least one."""
         return max(1, round(seconds * self.rate_hz))
@@ -112,6 +118,8 @@ class Rule(Strict):
     """The largest drift that passes."""
     load_tolerance: float = Field(default=0.10, gt=0)
     """The largest difference in load that passes."""
+    pace_tolerance: float = Field(default=0.20, gt=0)
+    """The largest difference that passes in how fast speed changes."""
     min_driven_s: float = Field(default=600.0, ge=60)
     max_left_out: float = Field(default=0.20, ge=0, le=1)
     """The largest fraction of the driving that may be left out for poor input."""

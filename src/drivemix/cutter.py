@@ -1,0 +1,100 @@
+"""From readings to segments: the part of the engine that training runs too.
+
+What comes out follows from the readings alone, never from where a block of them ended.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from drivemix.arrays import Floats
+from drivemix.model import Frontend
+from drivemix.records import Readings, Record
+from drivemix.sampler import Sampler
+from drivemix.segments import Grid, Omission, Segments
+from drivemix.settings import Timing
+from drivemix.stages.derive import Deriver
+from drivemix.stages.gaps import Gaps
+from drivemix.stages.screen import Screen
+from drivemix.stages.segment import Segmenter
+from drivemix.stages.smooth import Smoother
+
+
+@dataclass
+class CutterState:
+    in_run: bool = False
+    paused: bool = False
+
+
+class Cutter:
+    def __init__(self, frontend: Frontend, timing: Timing) -> None:
+        cutting = frontend.cutting
+        self._step_us = cutting.step_us
+        self.sampler = Sampler(frontend.inputs, timing, cutting.step_us)
+        self.screen = Screen(frontend)
+        self.gaps = Gaps()
+        self.deriver = Deriver(
+            [each.name for each in frontend.inputs],
+            {each.name: each.derived for each in frontend.signals},
+            cutting.rate_hz,
+        )
+        self.smoother = Smoother(frontend)
+        self.segmenter = Segmenter(cutting, len(frontend.signals))
+        self.state = CutterState()
+
+    @property
+    def stages(self) -> dict[str, Any]:
+        """Everything that has a `state`, under the name that it is stored by."""
+        return {
+            "clock": self.sampler.clock,
+            "align": self.sampler.aligner,
+            "screen": self.screen,
+            "gaps": self.gaps,
+            "derive": self.deriver,
+            "smooth": self.smoother,
+            "segment": self.segmenter,
+            "cutter": self,
+        }
+
+    def push(self, record: Record) -> Iterator[Segments | Omission]:
+        """Yield what the record decides. The iterator must be used up before the next call."""
+        if isinstance(record, Readings):
+            if not self.state.paused:
+                yield from self._cut(self.sampler.push(record))
+        elif record.kind == "resume":
+            self.state.paused = False
+        elif record.kind != "start":
+            yield from self._cut(self.sampler.flush())
+            if record.kind == "pause":
+                self.state.paused = True
+                self.gaps.forget()
+
+    def _cut(self, grids: Iterable[Grid | None]) -> Iterator[Segments | Omission]:
+        for grid in grids:
+            if grid is None:
+                yield from self._end_run()
+                yield from self.gaps.end_stretch()
+                continue
+            yield from self.gaps.resume(grid.start_us, self.screen.is_moving(grid.values[0]))
+            self.gaps.state.moving = self.screen.is_moving(grid.values[-1])
+            for start, stop, cause, signal in self.screen.push(grid):
+                start_us, end_us = (grid.start_us + row * self._step_us for row in (start, stop))
+                if cause:
+                    yield from self._end_run()
+                yield from self.gaps.cover(start_us, end_us, cause, signal)
+                if not cause:
+                    yield from self._extend_run(start_us, grid.values[start:stop])
+
+    def _extend_run(self, start_us: int, values: Floats) -> Iterator[Segments]:
+        if not self.state.in_run:
+            self.state.in_run = True
+            self.segmenter.begin(start_us)
+        if closed := self.segmenter.push(self.smoother.push(self.deriver.push(values))):
+            yield closed
+
+    def _end_run(self) -> Iterator[Segments]:
+        if self.state.in_run:
+            self.state.in_run = False
+            self.deriver.flush()
+            if closed := self.segmenter.push(self.smoother.flush(), last=True):
+                yield closed

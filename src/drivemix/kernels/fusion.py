@@ -1,0 +1,193 @@
+"""One-pass PCA fusion of pieces into segments.
+
+A group of samples is summed up in an array of shape (signals + 1, signals): its scatter matrix
+(lower triangle), then its mean. Two such summaries merge exactly, so the cost of a piece does not
+grow with the segment.
+"""
+
+from math import copysign, sqrt
+
+import numpy as np
+
+from drivemix.arrays import Flags, Floats, Ints
+from drivemix.kernels.jit import kernel
+
+SLACK = 1e-12
+OPEN_START, PIECE_START, EXAMINED, PIECES = range(4)
+COMPONENTS, MIN_LENGTH, MAX_LENGTH = range(3)
+NOT_COMPUTED = -1.0
+_EPSILON = 2e-16
+
+
+@kernel
+def _summarise(samples: Floats, start: int, stop: int, summary: Floats, centred: Floats) -> None:
+    width = samples.shape[1]
+    for a in range(width):
+        total = 0.0
+        for row in range(start, stop):
+            total += samples[row, a]
+        summary[width, a] = total / (stop - start)
+        for b in range(a + 1):
+            summary[a, b] = 0.0
+    for row in range(start, stop):
+        for a in range(width):
+            offset = centred[a] = samples[row, a] - summary[width, a]
+            for b in range(a + 1):
+                summary[a, b] += offset * centred[b]
+
+
+@kernel
+def _merge(left: Floats, n_left: int, right: Floats, n_right: int, both: Floats) -> None:
+    width = left.shape[1]
+    part = n_right / (n_left + n_right)
+    for a in range(width):
+        shift = right[width, a] - left[width, a]
+        both[width, a] = left[width, a] + part * shift
+        for b in range(a + 1):
+            between = n_left * part * shift * (right[width, b] - left[width, b])
+            both[a, b] = left[a, b] + right[a, b] + between
+
+
+@kernel
+def _tridiagonalise(matrix: Floats, diagonal: Floats, beside: Floats) -> None:
+    """Householder reflections, last row first, on a lower triangle, which is destroyed.
+
+    beside[i] couples i - 1 and i. Until they are final, both outputs serve as scratch space.
+    """
+    for last in range(len(diagonal) - 1, 0, -1):
+        squares = 0.0
+        for a in range(last):
+            squares += matrix[last, a] ** 2
+        diagonal[last], beside[last] = matrix[last, last], matrix[last, last - 1]
+        if last == 1 or squares < 1e-200:
+            continue
+        beside[last] = -copysign(sqrt(squares), matrix[last, last - 1])
+        gain = 1 / (squares - matrix[last, last - 1] * beside[last])
+        matrix[last, last - 1] -= beside[last]
+        for a in range(last):
+            along, product = matrix[last, a], 0.0
+            for b in range(a):
+                product += matrix[a, b] * matrix[last, b]
+                diagonal[b] += matrix[a, b] * along
+            diagonal[a] = product + matrix[a, a] * along
+        half = 0.0
+        for a in range(last):
+            half += diagonal[a] * matrix[last, a]
+        half *= gain / 2
+        for a in range(last):
+            along = matrix[last, a]
+            across = diagonal[a] = (diagonal[a] - half * along) * gain
+            for b in range(a + 1):
+                matrix[a, b] -= along * diagonal[b] + across * matrix[last, b]
+    diagonal[0] = matrix[0, 0]
+
+
+@kernel
+def _deflate(diagonal: Floats, beside: Floats, last: int, negligible: float) -> None:
+    """Implicit QR steps with Wilkinson's shift, until diagonal[last] is an eigenvalue."""
+    for _ in range(60):
+        first = last
+        while first and abs(beside[first]) > negligible:
+            first -= 1
+        if first == last:
+            return
+        half = (diagonal[last - 1] - diagonal[last]) / 2
+        square = beside[last] ** 2
+        shift = diagonal[last] - square / (half + copysign(sqrt(half * half + square), half))
+        x, bulge = diagonal[first] - shift, beside[first + 1]
+        for k in range(first, last):
+            norm = sqrt(x * x + bulge * bulge)
+            cos, sin = (x / norm, bulge / norm) if norm else (1.0, 0.0)
+            if k > first:
+                beside[k] = norm
+            turn = (diagonal[k + 1] - diagonal[k]) * sin + 2 * cos * beside[k + 1]
+            diagonal[k] += sin * turn
+            diagonal[k + 1] -= sin * turn
+            x = beside[k + 1] = cos * turn - beside[k + 1]
+            if k + 1 < last:
+                bulge = sin * beside[k + 2]
+                beside[k + 2] *= cos
+
+
+@kernel
+def residual(summary: Floats, count: int, components: int, scratch: Floats) -> float:
+    """The mean squared error left by the first principal components: the other eigenvalues' sum.
+
+    `scratch` has shape (signals + 3, signals). The large eigenvalues tend to come out first, and
+    the search ends as soon as all that remains is less than the smallest of them.
+    """
+    if count <= components + 1:
+        return 0.0
+    width = summary.shape[1]
+    trace = 0.0
+    for a in range(width):
+        trace += summary[a, a]
+        scratch[width + 2, a] = 0.0
+        for b in range(a + 1):
+            scratch[a, b] = summary[a, b]
+    if components == 0 or trace < SLACK * 1e-6:
+        return trace / count
+    diagonal, beside, largest = scratch[width], scratch[width + 1], scratch[width + 2]
+    _tridiagonalise(scratch, diagonal, beside)
+    unexplored, error = trace, 0.0
+    for last in range(width - 1, -1, -1):
+        _deflate(diagonal, beside, last, _EPSILON * trace)
+        value = diagonal[last]
+        unexplored -= value
+        for rank in range(components):
+            largest[rank], value = max(largest[rank], value), min(largest[rank], value)
+        error += value
+        if unexplored <= largest[components - 1]:
+            break
+    return max(error + unexplored, 0.0) / count
+
+
+@kernel
+def fuse(
+    samples: Floats,
+    marks: Flags,
+    rules: Ints,
+    factor: float,
+    cursor: Ints,
+    opened: Floats,
+    error: float,
+    cuts: Ints,
+) -> tuple[int, float]:
+    """Walk on from row cursor[EXAMINED]; `marks` says at which rows a piece starts.
+
+    The open segment (its summary `opened`, its `error`) takes the piece that has just ended if
+    error(both) <= factor * (error(open) + error(piece)) + SLACK, or if it is below MIN_LENGTH. At
+    MAX_LENGTH the piece is ended early. Writes closed segments' ends to `cuts`, and returns their
+    number and the open segment's error.
+    """
+    width, components = samples.shape[1], rules[COMPONENTS]
+    piece, both = np.empty((width + 1, width)), np.empty((width + 1, width))
+    scratch, centred = np.empty((width + 3, width)), np.empty(width)
+    start, middle, count = cursor[OPEN_START], cursor[PIECE_START], 0
+    for index in range(len(marks)):
+        stop = cursor[EXAMINED] + index
+        if stop == middle or not (marks[index] or stop - start >= rules[MAX_LENGTH]):
+            continue
+        cursor[PIECES] += 1
+        _summarise(samples, middle, stop, piece, centred)
+        _merge(opened, middle - start, piece, stop - middle, both)
+        taken, next_error = both, NOT_COMPUTED
+        if middle - start >= rules[MIN_LENGTH]:
+            if error == NOT_COMPUTED:
+                error = residual(opened, middle - start, components, scratch)
+            next_error = residual(both, stop - start, components, scratch)
+            if next_error > factor * error + SLACK:
+                piece_error = residual(piece, stop - middle, components, scratch)
+                if next_error > factor * (error + piece_error) + SLACK:
+                    cuts[count], count = middle, count + 1
+                    start, taken, next_error = middle, piece, piece_error
+        middle, error = stop, next_error
+        if stop - start >= rules[MAX_LENGTH]:
+            cuts[count], count = stop, count + 1
+            start = stop
+        for a in range(width + 1):
+            for b in range(min(a + 1, width)):
+                opened[a, b] = taken[a, b] if start < stop else 0.0
+    cursor[OPEN_START], cursor[PIECE_START] = start, middle
+    cursor[EXAMINED] += len(marks)
+    return count, error

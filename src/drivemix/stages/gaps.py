@@ -1,0 +1,71 @@
+"""Keeps account of the time between runs of usable samples."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from drivemix.events import Cause
+from drivemix.segments import Omission
+
+_PART_US = 10_000_000
+_LONGEST_DROPOUT_US = 600_000_000
+"""A hole with the car moving on both sides is lost driving up to this; a longer one is a break."""
+
+
+@dataclass
+class GapState:
+    end_us: int | None = None
+    """Where the last sample of any kind ends."""
+    moving: bool = False
+    broken: bool = False
+    """A stretch has ended since that sample."""
+    cause: Cause | None = None
+    signal: int = -1
+    start_us: int = 0
+    reported_us: int = 0
+
+
+class Gaps:
+    def __init__(self) -> None:
+        self.state = GapState()
+
+    def resume(self, start_us: int, moving: bool) -> Iterator[Omission]:
+        """Samples begin at `start_us`: report the hole before them, if there was one.
+
+        It follows from the stamps alone, so that it is the same with or without a mark in it.
+        """
+        state = self.state
+        if state.broken and state.end_us is not None and state.end_us != start_us:
+            length_us = start_us - state.end_us
+            lost = state.moving and moving and 0 < length_us <= _LONGEST_DROPOUT_US
+            cause: Cause = "no_data" if length_us > 0 else "clock_jump"
+            yield Omission(state.end_us, start_us, cause, -1, length_us if lost else 0, True)
+        state.broken = False
+
+    def cover(
+        self, start_us: int, end_us: int, cause: Cause | None, signal: int
+    ) -> Iterator[Omission]:
+        """Samples up to `end_us` were left out for `cause`, or used if that is None."""
+        state = self.state
+        if (cause, signal) != (state.cause, state.signal):
+            yield from self._complete()
+            state.cause, state.signal = cause, signal
+            state.start_us = state.reported_us = start_us
+        state.end_us = end_us
+        while cause and state.reported_us + _PART_US < end_us:
+            state.reported_us += _PART_US
+            yield Omission(state.start_us, state.reported_us, cause, signal, _PART_US, False)
+
+    def end_stretch(self) -> Iterator[Omission]:
+        yield from self._complete()
+        self.state.broken = True
+
+    def forget(self) -> None:
+        """The hole that follows was asked for, and is no gap."""
+        self.state.end_us = None
+
+    def _complete(self) -> Iterator[Omission]:
+        state = self.state
+        if state.cause and state.end_us is not None:
+            rest_us = state.end_us - state.reported_us
+            yield Omission(state.start_us, state.end_us, state.cause, state.signal, rest_us, True)
+        state.cause, state.signal = None, -1
