@@ -1,0 +1,107 @@
+"""A test's running sums, its alarms and its verdict.
+
+`representative` is never shown unless the rule holds now. Against flicker, only the change to it
+is delayed, and only once the test has failed.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from drivemix.arrays import Floats, Ints
+from drivemix.events import Alarm, LeftOut, Verdict
+from drivemix.model import Model
+from drivemix.segments import Omission, Segments
+from drivemix.verdict import words
+from drivemix.verdict.alarms import LOAD, MIX, PACE, crosses
+from drivemix.verdict.standing import SAMPLES, Judge, Standing
+
+_REPORT_EVERY_S = 10
+
+
+@dataclass
+class TallyState:
+    history: Floats
+    """Cumulative sums after each segment of the last 10 driven minutes."""
+    verdict: Verdict = "insufficient_data"
+    failed: bool = False
+    """The rule was broken, and has not been kept long enough since."""
+    kept_since_s: float | None = None
+    alarms: list[Alarm] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
+    lost_s: float = 0.0
+    parked_s: float = 0.0
+
+
+class Tally:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._judge = Judge(model)
+        self.state = TallyState(np.zeros((1, self._judge.width)))
+
+    def add(
+        self, segments: Segments, labels: Ints, moments: Floats
+    ) -> Iterator[tuple[Standing, bool]]:
+        """Count segments in. Yields the standing after each, and whether a report is due then."""
+        history, count = self.state.history, len(segments)
+        history = np.concatenate([history, self._judge.rows(segments, labels, moments)])
+        np.cumsum(history[-count - 1 :], axis=0, out=history[-count - 1 :])
+        before_s = history[-count - 1 : -1, SAMPLES] / self._model.cutting.rate_hz
+        standings = self._judge.assess(history, count, before_s)
+        self.state.history = history[self._judge.recent_start(history, 1)[0] :].copy()
+        driven_s = history[-count:, SAMPLES] / self._model.cutting.rate_hz
+        ticks = crosses(driven_s, before_s, _REPORT_EVERY_S).tolist()
+        for standing, tick in zip(standings, ticks, strict=True):
+            alarmed = True in standing.alarming and self._raise_alarms(standing)
+            yield standing, self.decide(standing) or alarmed or tick
+
+    def current(self) -> Standing:
+        return self._judge.assess(self.state.history, 1)[0]
+
+    def omit(self, omission: Omission) -> bool:
+        """Count time that gave no segments; return whether it is lost driving."""
+        state, seconds = self.state, omission.lost_us / 1e6
+        if omission.cause == "parking":
+            state.parked_s += seconds
+        if omission.cause == "parking" or not seconds:
+            return False
+        signal = self._model.inputs[omission.signal].name if omission.signal >= 0 else None
+        totals = {(each.cause, each.signal): each.seconds for each in state.left_out}
+        totals[omission.cause, signal] = totals.get((omission.cause, signal), 0) + seconds
+        state.left_out = [LeftOut(cause=c, signal=s, seconds=t) for (c, s), t in totals.items()]
+        state.lost_s += seconds
+        return True
+
+    def lost_part(self, standing: Standing) -> float:
+        lost_s = self.state.lost_s
+        return lost_s / (lost_s + standing.driven_s) if lost_s else 0.0
+
+    def decide(self, standing: Standing, last: bool = False) -> bool:
+        """Update the verdict, and return whether it changed. The last one is the plain rule."""
+        state, rule = self.state, self._model.rule
+        verdict: Verdict
+        if self._model.quality.no_verdict or standing.driven_s < rule.min_driven_s:
+            verdict = "insufficient_data"
+        elif self.lost_part(standing) > rule.max_left_out:
+            verdict, state.failed, state.kept_since_s = "insufficient_data", True, None
+        elif not standing.passes:
+            verdict, state.failed, state.kept_since_s = "not_representative", True, None
+        else:
+            state.kept_since_s = state.kept_since_s or standing.driven_s
+            if last or standing.driven_s - state.kept_since_s >= rule.settle_s:
+                state.failed = False
+            verdict = state.verdict if state.failed else "representative"
+        changed, state.verdict = verdict != state.verdict, verdict
+        return changed
+
+    def _raise_alarms(self, standing: Standing) -> bool:
+        alarms, at = self.state.alarms, standing.driven_s
+        raised = {alarm.kind for alarm in alarms}
+        if standing.alarming[MIX] and "mix" not in raised:
+            alarms.append(Alarm(kind="mix", driven_s=at, text=words.unusual_mix(standing.drift)))
+        if (standing.alarming[LOAD] or standing.alarming[PACE]) and "intensity" not in raised:
+            load, pace = standing.excess[:2]
+            text = words.load(load) if standing.alarming[LOAD] else words.pace(pace)
+            alarms.append(Alarm(kind="intensity", driven_s=at, text=text))
+        return len(alarms) > len(raised)

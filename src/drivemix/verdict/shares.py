@@ -1,0 +1,47 @@
+"""Shares of the clusters, and their drift from the fleet's."""
+
+import numpy as np
+
+from drivemix.arrays import Flags, Floats
+from drivemix.model import Frontend
+from drivemix.settings import Rule
+
+NOTABLE_SHARE = 0.02
+"""A cluster with this much of the fleet must show in the test..."""
+LEAST_PART = 0.25
+"""...with at least this part of its share."""
+
+
+def segment_weights(frontend: Frontend, rule: Rule, seconds: Floats, moments: Floats) -> Floats:
+    """What each segment counts for: seconds, 1, or kilometres."""
+    if rule.shares_by == "count":
+        return np.ones(len(seconds))
+    if rule.shares_by == "distance" and frontend.speed:
+        kilometres: Floats = seconds * frontend.kmh(moments[:, frontend.speed_index]) / 3600
+        return kilometres
+    return seconds
+
+
+def shares_of(weights: Floats) -> Floats:
+    """Normalise along the last axis; nothing at all gives zeros."""
+    shares: Floats = weights / np.maximum(weights.sum(axis=-1, keepdims=True), 1e-300)
+    return shares
+
+
+def drift_of(shares: Floats, fleet: Floats) -> Floats:
+    """The total variation distance: the part of the driving that would have to change cluster."""
+    drift: Floats = np.abs(shares - fleet).sum(axis=-1) / 2
+    return drift
+
+
+def least_shares(fleet: Floats) -> Floats:
+    """Per label, the share that a test needs. Nobody is asked to drive `unknown`."""
+    least = np.where(fleet >= NOTABLE_SHARE, LEAST_PART * fleet, 0.0)
+    least[..., -1] = 0
+    return least
+
+
+def mix_passes(shares: Floats, fleet: Floats, rule: Rule) -> Flags:
+    covered = (shares >= least_shares(fleet)).all(axis=-1)
+    passes: Flags = (drift_of(shares, fleet) <= rule.tolerance) & covered
+    return passes

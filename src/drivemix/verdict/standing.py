@@ -1,0 +1,135 @@
+"""Where a test stands, computed for many moments at once from its running sums.
+
+A row of sums holds driven samples, moving seconds, the weight per label, then each signal's effort
+and the fleet's need for the same driving.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from drivemix.arrays import Floats, Ints
+from drivemix.kernels.advice import plan_minutes
+from drivemix.model import Model
+from drivemix.segments import Segments
+from drivemix.verdict import alarms
+from drivemix.verdict.load import LoadMeter, load_and_pace, log_ratios, out_of_range
+from drivemix.verdict.shares import drift_of, least_shares, mix_passes, segment_weights, shares_of
+
+SAMPLES, MOVING_S = 0, 1
+RECENT_S = 600
+MOST_ADVICE_H = 1000
+_INTENSITY_AFTER_S = 60
+_AIM = 0.7
+"""Advice aims at this part of the tolerance: nobody drives a plan to the minute."""
+
+
+class Standing(NamedTuple):
+    """The test at one moment."""
+
+    driven_s: float
+    shares: list[float]
+    recent_shares: list[float]
+    drift: float
+    mix_passes: bool
+    has_intensity: bool
+    excess: list[float]
+    """Load, pace, then each load signal, as fractions above the fleet."""
+    load_off: bool
+    pace_off: bool
+    alarming: list[bool]
+    """Whether mix, load and pace raise an alarm."""
+    pass_rate: float
+    """NaN where the fleet is too small to tell."""
+    advice_minutes: list[int]
+
+    @property
+    def passes(self) -> bool:
+        return self.mix_passes and not (self.load_off or self.pace_off)
+
+
+class Judge:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._fleet = np.array(model.shares)
+        self._weights = slice(2, 2 + len(self._fleet))
+        self._effort = slice(self._weights.stop, self._weights.stop + len(model.signals))
+        self._need = slice(self._effort.stop, self._effort.stop + len(model.signals))
+        self.width = self._need.stop
+        self._meter = LoadMeter(model, model.load) if model.load else None
+        self._needs = np.array(model.load.needs if model.load else [])
+        self._lengths_s, self._pass_rates = np.array(model.pass_rates or [(0, np.nan)]).T
+        alone = np.eye(len(model.clusters), len(self._fleet))
+        alone *= [[cluster.weight_per_s] for cluster in model.clusters]
+        self._brings = 60 * np.array([alone, [cluster.company for cluster in model.clusters]])
+
+    def rows(self, segments: Segments, labels: Ints, moments: Floats) -> Floats:
+        """What each segment adds to the sums."""
+        model, rows = self._model, np.zeros((len(segments), self.width))
+        rows[:, SAMPLES] = segments.lengths
+        seconds = rows[:, SAMPLES] / model.cutting.rate_hz
+        weights = segment_weights(model, model.rule, seconds, moments)
+        rows[np.arange(len(rows)), self._weights.start + labels] = weights
+        if self._meter:
+            cell, moving_s, rows[:, self._effort] = self._meter.measure(segments, seconds, moments)
+            rows[:, MOVING_S], rows[:, self._need] = moving_s, self._needs[cell] * moving_s[:, None]
+        return rows
+
+    def recent_start(self, history: Floats, moments: int) -> Ints:
+        """For the last rows of `history`, the newest row that is 10 driven minutes older."""
+        samples = history[:, SAMPLES]
+        earlier = samples[-moments:] - RECENT_S * self._model.cutting.rate_hz
+        return np.maximum(samples.searchsorted(earlier, side="right") - 1, 0)
+
+    def assess(
+        self, history: Floats, moments: int, before_s: Floats | None = None
+    ) -> list[Standing]:
+        """Judge the last rows of cumulative sums. With each one's time before, look for alarms."""
+        model, rule, sums = self._model, self._model.rule, history[-moments:]
+        driven_s = sums[:, SAMPLES] / model.cutting.rate_hz
+        weights = np.ascontiguousarray(sums[:, self._weights])
+        shares = shares_of(weights)
+        drift = np.where(driven_s > 0, drift_of(shares, self._fleet), 1.0)
+        ratios = log_ratios(sums[:, self._effort], sums[:, self._need])
+        signals = model.load.signals if model.load else []
+        load, pace = load_and_pace(ratios, signals, model.speed_index)
+        has_intensity = sums[:, MOVING_S] >= _INTENSITY_AFTER_S
+        load_off, pace_off = (off & has_intensity for off in out_of_range(load, pace, rule))
+        alarming = np.zeros((moments, 3), np.bool_)
+        if model.calibration and before_s is not None:
+            look = alarms.looks(driven_s, before_s)
+            if look.any():
+                large = np.column_stack([drift > rule.tolerance, load_off, pace_off])
+                rare = alarms.limits(model.calibration, driven_s) < np.abs([drift, load, pace]).T
+                alarming = large & rare & look[:, None]
+        recent = weights - history[self.recent_start(history, moments), self._weights]
+        columns = (
+            driven_s,
+            shares,
+            shares_of(recent),
+            drift,
+            mix_passes(shares, self._fleet, rule),
+            has_intensity,
+            np.expm1(np.column_stack([load, pace, ratios[:, signals]])),
+            load_off,
+            pace_off,
+            alarming,
+            np.interp(driven_s, self._lengths_s, self._pass_rates, left=np.nan, right=np.nan),
+            self._advise(weights, driven_s),
+        )
+        return list(map(Standing._make, zip(*(each.tolist() for each in columns), strict=True)))
+
+    def _advise(self, weights: Floats, driven_s: Floats) -> Ints:
+        rule = self._model.rule
+        minutes = np.empty((len(weights), len(self._model.clusters)), np.int64)
+        plan_minutes(
+            weights,
+            (rule.min_driven_s - driven_s) / 60,
+            self._fleet,
+            least_shares(self._fleet) / _AIM,
+            self._brings,
+            _AIM * rule.tolerance,
+            60 * MOST_ADVICE_H,
+            minutes,
+        )
+        return minutes

@@ -1,0 +1,92 @@
+"""The sentences of a drift event."""
+
+from collections.abc import Mapping, Sequence
+from math import ceil
+
+from drivemix.events import UNKNOWN, Cause, LeftOut
+
+CAUSES: dict[Cause, str] = {
+    "missing": "is missing",
+    "out_of_range": "is far outside the fleet's range",
+    "stuck": "is stuck",
+    "dead": "is dead at its resting value",
+    "too_slow": "changes far more slowly than in training",
+    "parking": "the car is parked",
+    "no_data": "no data came",
+    "clock_jump": "the clock went back",
+}
+_NAMED_CLUSTERS = 3
+
+
+def fault(cause: Cause, signal: str | None) -> str:
+    return f"{signal} {CAUSES[cause]}" if signal else CAUSES[cause]
+
+
+def poor_input(left_out: Sequence[LeftOut], fraction: float) -> tuple[str, str]:
+    """The reason and the advice."""
+    worst = max(left_out, key=lambda each: each.seconds)
+    cause = fault(worst.cause, worst.signal)
+    reason = f"{fraction:.0%} of the driving was left out for poor input, mostly because {cause}"
+    return reason, f"Driving on cannot help while {cause}: check the input."
+
+
+def too_short(driven_s: float, needed_s: float) -> str:
+    return f"{int(driven_s // 60)} of the {needed_s / 60:g} minutes needed are driven"
+
+
+def drifted(drift: float, tolerance: float, gaps: Mapping[str, float]) -> str:
+    most, least = max(gaps, key=gaps.__getitem__), min(gaps, key=gaps.__getitem__)
+    surplus = "driving unlike any of the fleet's" if most == UNKNOWN else most
+    shown = ceil(drift * 100) / 100 if drift < tolerance + 0.01 else drift
+    return f"drift {shown:.2f} is above {tolerance:.2f}: too much {surplus}, too little {least}"
+
+
+def unusual_mix(drift: float) -> str:
+    return f"drift {drift:.2f} is more than the fleet's own drives of this length reach"
+
+
+def scarce(label: str, share: float, fleet_share: float) -> str:
+    return f"{label} has {share:.1%} of the test, under a quarter of the fleet's {fleet_share:.1%}"
+
+
+def load(excess: float, by_signal: Mapping[str, float] | None = None) -> str:
+    if abs(excess) < 0.005:
+        return "the same load as the fleet for the same driving"
+    more = "more" if excess > 0 else "less"
+    text = f"{abs(excess):.0%} {more} load than the fleet for the same driving"
+    if not by_signal:
+        return text
+    ranked = sorted(by_signal, key=by_signal.__getitem__, reverse=excess > 0)[:3]
+    return f"{text} ({', '.join([f'{name} {by_signal[name]:+.0%}' for name in ranked])})"
+
+
+def pace(excess: float) -> str:
+    if abs(excess) < 0.005:
+        return "speed changes as fast as in the fleet"
+    faster = "faster" if excess > 0 else "more slowly"
+    return f"speed changes {abs(excess):.0%} {faster} than in the fleet"
+
+
+def settling(left_s: float) -> str:
+    return (
+        f"within tolerance now; shown as representative if that holds {ceil(left_s / 60)} more min"
+    )
+
+
+def extra_driving(minutes: Mapping[str, int]) -> str:
+    """ "About 6 more minutes of cruising at 100 km/h and 2 of standstill", without a full stop."""
+    first, *others = sorted(minutes, key=minutes.__getitem__, reverse=True)
+    parts = [f"About {minutes[first]} more minute{'s' * (minutes[first] > 1)} of {first}"]
+    named = others if len(others) <= _NAMED_CLUSTERS else others[: _NAMED_CLUSTERS - 1]
+    parts += [f"{minutes[name]} of {name}" for name in named]
+    if len(named) < len(others):
+        parts.append(f"{sum(minutes[name] for name in others[len(named) :])} of other driving")
+    return f"{', '.join(parts[:-1])} and {parts[-1]}" if others else parts[0]
+
+
+def change_of_style(load_excess: float | None, pace_excess: float | None) -> str:
+    """What to do about whichever of the two is out of range, which is the one that is not None."""
+    if load_excess is not None:
+        return "with less load" if load_excess > 0 else "with more load"
+    assert pace_excess is not None
+    return "accelerating and braking " + ("more gently" if pace_excess > 0 else "more briskly")
