@@ -25,4 +25,9 @@ Report = Annotated[
     Path | None, Option("--report", metavar="FILE.html", help="Write a self-contained report.")
 ]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
-Jobs = Annotated[int | None, Option(min=1, help="Worker processes.", show_default="all cores")]
+Jobs = Annotated[
+    int | None, Option(min=1, help="Logs worked on at once.", show_default="all cores")
+]
+Dask = Annotated[
+    str | None, Option(metavar="ADDRESS", help="A Dask scheduler whose workers see the same files.")
+]

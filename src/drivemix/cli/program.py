@@ -7,7 +7,12 @@ from typing import Annotated
 
 import typer
 
-from drivemix.errors import InputError
+from drivemix.errors import InputError, printable
+
+
+def tell(line: str) -> None:
+    """Say something that is not the command's result."""
+    print(printable(line), file=sys.stderr)
 
 
 def _show_version(asked: bool) -> None:
@@ -50,5 +55,5 @@ def run_program(name: str, summary: str, commands: Iterable[Callable[..., None]]
             print(error.format_message(), file=sys.stderr)
             sys.exit(2)
         problem = error.format_message()
-    print(f"{name}: {' '.join(problem.splitlines())}", file=sys.stderr)
+    tell(f"{name}: {' '.join(problem.splitlines())}")
     sys.exit(2)

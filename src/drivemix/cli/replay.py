@@ -1,0 +1,139 @@
+"""`drivemix replay`."""
+
+import sys
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Exit, Option
+
+from drivemix.cli.options import AsJson, ConfigFile, Dask, Dbcs, Jobs, Logs, ModelFile, Report
+from drivemix.cli.program import tell
+from drivemix.errors import InputError
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from drivemix.events import Event
+    from drivemix.replaying import Sink
+    from drivemix.results import TestResult
+
+NOT_REPRESENTATIVE, INSUFFICIENT_DATA = 3, 4
+
+
+def replay(
+    logs: Logs,
+    model: ModelFile,
+    each: Annotated[bool, Option("--each", help="One test per log, not one of all.")] = False,
+    as_json: AsJson = False,
+    check: Annotated[
+        bool, Option("--check", help="Exit with 3 if not representative, 4 if insufficient data.")
+    ] = False,
+    events: Annotated[
+        Path | None, Option(metavar="FILE", help="Write every event as JSON Lines.")
+    ] = None,
+    segments: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the segments as .csv or .parquet.")
+    ] = None,
+    junit: Annotated[Path | None, Option(metavar="FILE", help="Write JUnit XML.")] = None,
+    report: Report = None,
+    config: ConfigFile = None,
+    dbc: Dbcs = None,
+    jobs: Jobs = None,
+    dask: Dask = None,
+) -> None:
+    """Judge recorded drives against a model."""
+    from drivemix.atomic import replacing
+    from drivemix.cli.outputs import check_outputs
+    from drivemix.config import load_config
+    from drivemix.logs import find_logs
+    from drivemix.model import load_model
+    from drivemix.parallel import on_cluster
+    from drivemix.replaying import replay_each, replay_test
+
+    check_outputs([events, segments, junit, report], [*logs, model, config])
+    fleet, settings = load_model(model), load_config(config, dbc)
+    found = find_logs(logs, settings, tell)
+    unusable = list(found.unusable)
+    with ExitStack() as stack:
+        stack.enter_context(on_cluster(dask))
+        sinks: list[Sink] = []
+        if events:
+            stream = stack.enter_context(replacing(events))
+            sinks.append(lambda batch: stream.writelines(map(_json_line, batch)))
+        if segments:
+            from drivemix.report.segment_table import segment_writer
+
+            sinks.append(stack.enter_context(segment_writer(fleet, segments)))
+        sink = (lambda batch: [write(batch) for write in sinks]) if sinks else None
+        if each:
+            outcomes = replay_each(found.drives, fleet, settings, bool(report or sink), jobs)
+            results = _collect(outcomes, unusable, sink, keep_events=bool(report))
+        elif unusable:
+            raise InputError(f"{unusable[0]}; leave it out, or use --each")
+        else:
+            results = [replay_test(found.drives, fleet, settings, bool(report), sink)]
+    _tell_doubts(results, unusable)
+    _print(results, as_json)
+    if junit:
+        from drivemix.report.junit import write_junit
+
+        write_junit(results, unusable, junit)
+    if report:
+        from drivemix.report.drive_test import write_test_report
+
+        write_test_report(fleet, results, [*unusable, *found.duplicates], report)
+    verdicts = {result.final.verdict for result in results}
+    if check and "not_representative" in verdicts:
+        raise Exit(NOT_REPRESENTATIVE)
+    if check and (unusable or "insufficient_data" in verdicts):
+        raise Exit(INSUFFICIENT_DATA)
+
+
+def _json_line(event: "Event") -> bytes:
+    return event.model_dump_json().encode() + b"\n"
+
+
+def _collect(
+    outcomes: "Iterable[TestResult | InputError]",
+    unusable: list[str],
+    sink: "Sink | None",
+    keep_events: bool,
+) -> "list[TestResult]":
+    results = []
+    for outcome in outcomes:
+        if isinstance(outcome, InputError):
+            unusable.append(str(outcome))
+            continue
+        if sink:
+            sink(outcome.events)
+        if not keep_events:
+            outcome.events.clear()
+        results.append(outcome)
+    if not results:
+        raise InputError(unusable[0])
+    return results
+
+
+def _tell_doubts(results: "list[TestResult]", unusable: list[str]) -> None:
+    from drivemix.formats.skipped import describe_skipped
+
+    for problem in unusable:
+        tell(f"left out: {problem}")
+    drives = [drive for result in results for drive in result.drives]
+    for drive in drives:
+        if drive.skipped:
+            tell(f"{drive.name}: skipped {describe_skipped(Counter(drive.skipped))}")
+    if known := [drive.name for drive in drives if drive.trained_on]:
+        more = f" and {len(known) - 3} more" if len(known) > 3 else ""
+        tell(f"the model was trained on {', '.join(known[:3])}{more}, which flatters the result")
+
+
+def _print(results: "list[TestResult]", as_json: bool) -> None:
+    if as_json:
+        sys.stdout.buffer.writelines(_json_line(result.final) for result in results)
+        return
+    from drivemix.report.terminal import show, test_summary, tests_summary
+
+    show(test_summary(results[0]) if len(results) == 1 else tests_summary(results))

@@ -1,0 +1,105 @@
+"""Run recorded drives through the engine, as the daemon would have."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from drivemix.config import Config
+from drivemix.engine import Engine
+from drivemix.errors import InputError
+from drivemix.events import Drift, Event
+from drivemix.formats.drives import Drive, read_drive, recorded_timing
+from drivemix.formats.log import Channel
+from drivemix.kernels.jit import LEAN
+from drivemix.logs import Logs, Tell, find_logs, warn
+from drivemix.model import Model
+from drivemix.parallel import map_each
+from drivemix.records import Mark, Readings, Record
+from drivemix.results import DriveResult, TestResult
+
+Sink = Callable[[list[Event]], object]
+_BLOCK = 1 << 17
+"""Readings pushed at once, which bounds the events in flight."""
+
+
+def replay(logs: Logs, model: Model, config: Config | None = None, tell: Tell = warn) -> TestResult:
+    """Judge log files or folders as one test. The result holds all of its events."""
+    config = config or Config()
+    found = find_logs(logs, config, tell)
+    if found.unusable:
+        raise InputError(found.unusable[0])
+    return replay_test(found.drives, model, config, keep_events=True)
+
+
+def replay_each(
+    drives: Sequence[Drive], model: Model, config: Config, keep_events: bool, jobs: int | None
+) -> Iterator[TestResult | InputError]:
+    job = partial(_replay_one, model=model, config=config, keep_events=keep_events)
+    return map_each(job, drives, jobs, "Replaying")
+
+
+def _replay_one(drive: Drive, model: Model, config: Config, keep_events: bool) -> TestResult:
+    return replay_test([drive], model, config, keep_events)
+
+
+def replay_test(
+    drives: Sequence[Drive],
+    model: Model,
+    config: Config,
+    keep_events: bool,
+    sink: Sink | None = None,
+) -> TestResult:
+    """Judge drives as one test. `sink` is given the events as they are made."""
+    name = drives[0].name if len(drives) == 1 else f"{drives[0].name} and {len(drives) - 1} more"
+    engine = Engine(model, recorded_timing(drives[0]) or config.timing, "replay", name)
+    kept: list[Event] = []
+    observe = _observer(model) if (keep_events or sink) and not LEAN else list
+    seen, results = np.zeros(len(model.inputs), np.bool_), []
+
+    def give(events: Sequence[Event]) -> None:
+        if keep_events or sink:
+            events = observe(events)
+            kept.extend(events if keep_events else ())
+            if sink:
+                sink(events)
+
+    for drive in drives:
+        skipped, before = Counter[str](), Counter(engine.dropped)
+        for record in _records(drive, model, config, skipped, len(drives) > 1):
+            if isinstance(record, Readings) and not seen.all():
+                seen[record.signal] = True
+            give(engine.push(record))
+        skipped += Counter(engine.dropped) - before
+        trained_on = not set(drive.file_hashes).isdisjoint(model.logs)
+        results.append(DriveResult(drive.name, drive.sha256, trained_on, dict(skipped)))
+    if len(drives) > 1 and not seen.all():
+        raise InputError(f'no log has the model\'s signal "{model.inputs[seen.argmin()].name}"')
+    give(last := engine.finish())
+    assert isinstance(last[-1], Drift)
+    return TestResult(last[-1], kept, results)
+
+
+def _observer(model: Model) -> Callable[[Sequence[Event]], list[Event]]:
+    from drivemix.observers.notes import Observers
+
+    return Observers(model).annotate
+
+
+def _records(
+    drive: Drive, model: Model, config: Config, skipped: Counter[str], in_campaign: bool
+) -> Iterator[Record]:
+    """In a campaign, a signal that one drive lacks is poor input; alone, it is an error."""
+    wanted = [Channel(each.name, each.unit) for each in model.inputs]
+    yield from (Mark("resume"), Mark("drive", drive.name))
+    empty = True
+    for record in read_drive(drive, wanted, config, skipped, partial=in_campaign):
+        empty = False
+        if isinstance(record, Readings):
+            yield from (record[start : start + _BLOCK] for start in range(0, len(record), _BLOCK))
+        elif record.kind != "end":  # a recorded test may be one drive of a longer one
+            yield record
+    if empty:
+        raise InputError(f"{drive.name} has none of the model's signals")
+    yield Mark("silence")

@@ -1,0 +1,1 @@
+"""Results for people and pipelines: terminal text, HTML, JUnit and tables."""

@@ -1,0 +1,151 @@
+"""Tests and models as text for a terminal. Names are given as `Text`, so they are never markup."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from rich import box
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from drivemix.errors import printable
+from drivemix.events import Drift, Verdict
+from drivemix.formats.skipped import describe_skipped
+from drivemix.model import Model
+from drivemix.results import TestResult
+from drivemix.verdict.words import fault
+
+_COLOURS: dict[Verdict, str] = {
+    "representative": "green",
+    "not_representative": "red",
+    "insufficient_data": "yellow",
+}
+
+
+def show(parts: Iterator[RenderableType]) -> None:
+    width = None if sys.stdout.isatty() else 1000  # a pipe has no edge to fold at
+    console = Console(markup=False, highlight=False, emoji=False, width=width)
+    for part in parts:
+        console.print(part, soft_wrap=not isinstance(part, Table))
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+def _table(first: str, *numbers: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table.add_column(first, overflow="fold")
+    for title in numbers:
+        table.add_column(title, justify="right", no_wrap=True)
+    return table
+
+
+def _verdict(drift: Drift) -> Text:
+    return Text(drift.verdict.replace("_", " "), f"bold {_COLOURS[drift.verdict]}")
+
+
+def shares_table(drift: Drift) -> Table:
+    table = _table("Cluster", "Test", "Fleet", "Gap")
+    for label, share in drift.shares.items():
+        margin = f" ±{100 * drift.fleet_uncertainty[label]:4.1f}" if drift.fleet_uncertainty else ""
+        fleet = f"{drift.fleet_shares[label]:.1%}{margin}"
+        table.add_row(plain(label), f"{share:.1%}", fleet, f"{100 * drift.gaps[label]:+.1f}")
+    return table
+
+
+def test_summary(result: TestResult) -> Iterator[RenderableType]:
+    drift = result.final
+    yield plain(f"{result.name}: {duration(drift.driven_s)} driven, shares by {drift.shares_by}")
+    yield from ("", shares_table(drift), "")
+    yield Text.assemble("Verdict:   ", _verdict(drift))
+    yield from (plain(f"           - {reason}") for reason in drift.reasons)
+    yield plain(f"Advice:    {drift.advice.text}")
+    rate = drift.fleet_pass_rate
+    usual = "" if rate is None else f"; {rate:.0%} of the fleet's own stretches this long pass"
+    yield f"Drift:     {drift.drift:.3f}, tolerance {drift.tolerance:g}{usual}"
+    if drift.intensity:
+        yield plain(f"Intensity: {drift.intensity.text}")
+    for alarm in drift.alarms:
+        yield plain(f"Alarm:     {alarm.kind} after {duration(alarm.driven_s)}: {alarm.text}")
+    if not drift.alarms:
+        yield f"Alarms:    {_no_alarms(drift)}"
+    for each in drift.left_out:
+        yield plain(f"Left out:  {duration(each.seconds)}, as {fault(each.cause, each.signal)}")
+    if drift.parked_s:
+        yield f"Parked:    {duration(drift.parked_s)}"
+    if skipped := sum((Counter(drive.skipped) for drive in result.drives), Counter[str]()):
+        yield plain(f"Skipped:   {describe_skipped(skipped)}")
+
+
+def _no_alarms(drift: Drift) -> str:
+    if drift.false_alarm_rate is None:
+        return "unable to tell: the model was trained on too few trips"
+    return "none" if drift.driven_s >= 600 else "unable to tell before 10 minutes"
+
+
+def tests_summary(results: Sequence[TestResult]) -> Iterator[RenderableType]:
+    table = _table("Test", "Driven", "Drift", "Load", "Alarms", "Verdict")
+    for result in results:
+        drift = result.final
+        load = drift.intensity.load if drift.intensity else None
+        silent = "none" if _no_alarms(drift) == "none" else "?"
+        table.add_row(
+            plain(result.name),
+            duration(drift.driven_s),
+            f"{drift.drift:.2f}",
+            "" if load is None else f"{load:+.0%}",
+            ", ".join(alarm.kind for alarm in drift.alarms) or silent,
+            _verdict(drift),
+        )
+    yield table
+
+
+def model_summary(model: Model) -> Iterator[RenderableType]:
+    quality = model.quality
+    yield (
+        f"Model {model.hash}: {duration(quality.hours * 3600)} in {quality.trips} trips, "
+        f"{quality.segments:,} segments from {quality.pieces:,} pieces "
+        f"({quality.segments / quality.pieces:.0%})"
+    )
+    table = _table("Cluster", "Share", "Segments")
+    counts = [cluster.segments for cluster in model.clusters]
+    counts.append(quality.segments - sum(counts))
+    for index, (label, share) in enumerate(zip(model.labels, model.shares, strict=True)):
+        margin = f" ±{100 * model.uncertainty[index]:4.1f}" if model.uncertainty else ""
+        table.add_row(plain(label), f"{share:.1%}{margin}", f"{counts[index]:,}")
+    yield from ("", table, "")
+    yield from (plain(f"{topic + ':':<11}{text}") for topic, text in model_facts(model).items())
+
+
+def model_facts(model: Model) -> dict[str, str]:
+    """How good the model is, by topic."""
+    quality, calibration = model.quality, model.calibration
+    facts = {
+        "Signals": ", ".join(signal.name for signal in model.signals),
+        "Speed": model.speed.name if model.speed else "none, so no intensity; see --speed",
+    }
+    if quality.stability is not None:
+        facts["Stability"] = f"{quality.stability:.2f} across seeds (1 is the same clusters)"
+    if quality.no_verdict:
+        facts["Power"] = f"NO VERDICT: {quality.no_verdict}"
+    else:
+        within = f"{quality.trips_within_tolerance:.0%} of single trips are within tolerance"
+        facts["Power"] = f"{within} (over 50% would be too many)"
+    if calibration is None:
+        facts["Alarms"] = (
+            "none can be raised: that takes 4 trips of 10 minutes, and 19 for 5% false"
+        )
+    else:
+        rate, more = calibration.false_alarm_rate, "; 19 would give 5%" * (calibration.trips < 19)
+        facts["Alarms"] = f"at most {rate:.1%} false, set on {calibration.trips} trips{more}"
+    if quality.left_out_s:
+        facts["Left out"] = f"{duration(quality.left_out_s)} of poor input"
+    return facts

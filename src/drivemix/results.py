@@ -1,0 +1,41 @@
+"""The outcome of one test, as reports need it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Self
+
+from drivemix.errors import InputError
+from drivemix.events import Drift, Event
+
+
+@dataclass(frozen=True)
+class DriveResult:
+    name: str
+    sha256: str
+    trained_on: bool
+    """The model has seen this drive, so it flatters the test."""
+    skipped: dict[str, int]
+    """What the reader and the clock passed over, by kind."""
+
+
+@dataclass(frozen=True)
+class TestResult:
+    __test__ = False  # tells pytest that this is no test class
+
+    final: Drift
+    events: list[Event] = field(default_factory=list)
+    """Empty unless they were asked for."""
+    drives: list[DriveResult] = field(default_factory=list)
+    """Empty for a live test."""
+
+    @property
+    def name(self) -> str:
+        return self.final.name or self.final.test
+
+    @classmethod
+    def from_events(cls, events: Iterable[Event]) -> Self:
+        listed = list(events)
+        final = next((event for event in reversed(listed) if isinstance(event, Drift)), None)
+        if final is None:
+            raise InputError("this test has no drift event yet")
+        return cls(final, listed)

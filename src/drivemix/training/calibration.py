@@ -1,0 +1,97 @@
+"""Set alarm limits so that at most 5% of the fleet's own drives ever raise an alarm of any kind.
+
+Each trip is scored against the other trips, and scaled by bands fitted on the other trips, so it
+is treated just as a new drive will be. The limit is then an order statistic of the trips' highest
+scaled scores (conformal prediction), which holds however often one looks within a drive.
+"""
+
+from collections.abc import Sequence
+from math import ceil
+
+import numpy as np
+
+from drivemix.arrays import Floats
+from drivemix.model import Band, Calibration
+from drivemix.training.fleet import Fleet, back_to_back
+from drivemix.verdict.alarms import FIRST_LOOK_S, band_widths, looks
+
+FALSE_ALARMS = 0.05
+LEAST_TRIPS = 4
+_CAMPAIGNS = 300
+_CAMPAIGN_FALSE_ALARMS = 0.01
+_CAMPAIGN_S = 12 * 3600
+_IMPORTANCE = np.array([1, 1, 0.7])
+"""Pace varies with traffic, and must not use up the false alarms that mix and load need."""
+
+Scored = tuple[Floats, Floats]
+"""The driven seconds at each look, and the scores then."""
+
+
+def calibrate(fleet: Fleet, rng: np.random.Generator) -> Calibration | None:
+    """Return None for a fleet with too few trips of 10 minutes to set any limit."""
+    scored = []
+    for index, trip in enumerate(fleet.trips):
+        driven_s = trip.sums[:, 0]
+        look = looks(driven_s, np.append(0, driven_s[:-1]))
+        if len(driven_s) > 1 and look.any():
+            scored.append((driven_s[look], fleet.scores(trip.sums[look], fleet.without(index))))
+    if len(scored) < LEAST_TRIPS:
+        return None
+    bands, peaks, rate = _set_limits(scored, FALSE_ALARMS, folds=min(len(scored), 60))
+    longest_s = max(float(driven_s[-1]) for driven_s, _ in scored)
+    campaigns = [_campaign(fleet, longest_s, rng) for _ in range(_CAMPAIGNS)]
+    return Calibration(
+        trips=len(scored),
+        false_alarm_rate=rate,
+        longest_trip_s=longest_s,
+        trip=bands,
+        campaign=_set_limits(campaigns, _CAMPAIGN_FALSE_ALARMS, folds=2)[0],
+        trip_peaks=peaks.round(4).tolist(),
+    )
+
+
+def _set_limits(
+    scored: Sequence[Scored], level: float, folds: int
+) -> tuple[tuple[Band, Band, Band], Floats, float]:
+    """The limits, each drive's peak as a part of them, and the false-alarm rate that they keep."""
+    peaks = []
+    for fold in range(folds):
+        bands = _fit_bands([each for index, each in enumerate(scored) if index % folds != fold])
+        peaks += [_peaks(each, bands).max() for each in scored[fold::folds]]
+    rank = min(ceil((1 - level) * (len(peaks) + 1)), len(peaks))
+    limit = max(sorted(peaks)[rank - 1], 1e-9)
+    mix, load, pace = (Band(a=a, b=b) for a, b in _fit_bands(scored) * limit**2)
+    return (mix, load, pace), np.sort(peaks) / limit, 1 - rank / (len(peaks) + 1)
+
+
+def _fit_bands(scored: Sequence[Scored]) -> Floats:
+    """Fit score² = a + b / minutes, one vote a drive, scaled so that a median one peaks at 1."""
+    from scipy.optimize import nnls
+
+    driven_s, scores = map(np.concatenate, zip(*scored, strict=True))
+    counts = np.array([len(each) for each, _ in scored])
+    weights = np.repeat(counts**-0.5, counts)[:, None]
+    design = np.column_stack([np.ones(len(driven_s)), 60 / driven_s]) * weights
+    bands = np.array([nnls(design, squares)[0] for squares in (scores**2 * weights).T]) + 1e-12
+    scaled = np.abs(scores) / band_widths(bands, driven_s)
+    usual = np.median(np.maximum.reduceat(scaled, counts.cumsum() - counts), axis=0)
+    fitted: Floats = bands * (np.maximum(usual, 1e-3) / _IMPORTANCE)[:, None] ** 2
+    return fitted
+
+
+def _peaks(scored: Scored, bands: Floats) -> Floats:
+    peaks: Floats = (np.abs(scored[1]) / band_widths(bands, scored[0])).max(axis=0)
+    return peaks
+
+
+def _campaign(fleet: Fleet, longest_s: float, rng: np.random.Generator) -> Scored:
+    """Whole trips drawn for the test, and for the fleet too: its own shares are uncertain."""
+    detailed = [trip for trip in fleet.trips if len(trip.sums) > 1]
+    drawn, driven_s = [], 0.0
+    while driven_s < longest_s + max(_CAMPAIGN_S, longest_s):
+        trip = detailed[rng.integers(len(detailed))]
+        drawn.append(trip.sums[::-1][:: max(2, len(trip.sums) // 100)][::-1])
+        driven_s += trip.driven_s
+    sums = back_to_back(drawn)
+    sums = sums[sums[:, 0] > max(longest_s, FIRST_LOOK_S)]
+    return sums[:, 0], fleet.scores(sums, fleet.resampled(rng))

@@ -1,0 +1,79 @@
+"""Find the clusters in the sample, and describe them in physical terms."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from drivemix.arrays import Floats, Ints
+from drivemix.features import moments, trends
+from drivemix.model import Centroids, Cluster, Features
+from drivemix.naming import name_clusters
+from drivemix.stages.assign import FEATURES, make_assigner
+from drivemix.training.kmeans import fit_kmeans, stability
+from drivemix.training.sample import Sample
+
+_KNOWN = 0.99
+"""The part of a cluster's own segments that lie within its radius."""
+
+
+@dataclass(frozen=True)
+class Clustering:
+    assigner: Centroids
+    labels: Ints
+    """The cluster of each segment in the sample."""
+    scree: dict[int, float]
+    stability: float | None
+    names: list[str] | None = None
+    """Unset, clusters are named from their values."""
+
+
+def find_centroids(
+    sample: Sample, weights: Floats, features: Features, clusters: int | None, seed: int
+) -> Clustering:
+    """Cluster by k-means++. Clusters are ordered by speed, or else by the first signal."""
+    table = FEATURES[features](sample.segments)
+    offset, scale = np.zeros(table.shape[1]), np.ones(table.shape[1])
+    if features == "pca":  # unscaled, the kurtosis alone would decide
+        offset, scale = table.mean(axis=0), np.maximum(table.std(axis=0), 1e-9)
+    table = (table - offset) / scale
+    fit = fit_kmeans(table, weights, clusters, seed)
+    speed = moments(sample.segments)[:, max(sample.frontend.speed_index, 0)]
+    order = np.argsort(np.bincount(fit.labels, speed) / np.bincount(fit.labels), kind="stable")
+    assigner = Centroids(
+        features=features,
+        offset=offset.tolist(),
+        scale=scale.tolist(),
+        centres=fit.centres[order].tolist(),
+    )
+    steadiness = stability(table, weights, fit, seed)
+    return Clustering(assigner, np.argsort(order)[fit.labels], fit.scree, steadiness)
+
+
+def describe_clusters(sample: Sample, clustering: Clustering) -> list[Cluster]:
+    """As the model's own assigner sees them. What only the whole fleet can tell is left at zero."""
+    frontend, width = sample.frontend, len(sample.frontend.signals)
+    nearest = make_assigner(clustering.assigner)(sample.segments)
+    described, scale = moments(sample.segments), frontend.deviations
+    means = described[:, :width] * scale + frontend.means
+    slopes = trends(sample.segments, frontend.cutting.rate_hz) * scale
+    members = [nearest.cluster == index for index in range(clustering.labels.max() + 1)]
+    centre, spread, slope = (
+        np.array([np.average(table[own], axis=0, weights=sample.seconds[own]) for own in members])
+        for table in (means, described[:, width:] * scale, slopes)
+    )
+    names = clustering.names or name_clusters(frontend, centre, spread, slope)
+    return [
+        Cluster(
+            name=names[index],
+            # The margin keeps the segment that sets the radius inside it on any processor.
+            radius=np.quantile(nearest.distance[own], _KNOWN, method="higher") + 1e-6,
+            means=centre[index].tolist(),
+            deviations=spread[index].tolist(),
+            boxes=np.percentile(means[own], [5, 25, 50, 75, 95], axis=0).T.tolist(),
+            share=0,
+            segments=0,
+            weight_per_s=0,
+            company=[],
+        )
+        for index, own in enumerate(members)
+    ]

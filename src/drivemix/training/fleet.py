@@ -1,0 +1,124 @@
+"""The fleet's trips as a yardstick: any selection of them can score any other driving."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from drivemix.arrays import Floats
+from drivemix.features import moments, variation
+from drivemix.model import Load
+from drivemix.training.sample import Sample
+from drivemix.training.trips import Layout, Trip
+from drivemix.verdict.load import MOVING_KMH, load_and_pace, log_ratios
+from drivemix.verdict.shares import drift_of, shares_of
+
+BANDS, CELLS_PER_BAND = 8, 4
+_STEADY = 0.5
+"""A signal whose log ratio spreads more over the trips tells of the day, not of the driving."""
+
+
+def plan_cells(sample: Sample) -> Load | None:
+    """Cells of equal moving time. Their needs are filled in once the fleet is counted."""
+    frontend, speed = sample.frontend, sample.frontend.speed_index
+    if frontend.speed is None:
+        return None
+    means = moments(sample.segments)[:, : len(frontend.signals)]
+    varies = variation(sample.segments, speed, frontend.cutting.rate_hz)
+    moving = frontend.kmh(means[:, speed]) >= MOVING_KMH
+    if not moving.any():
+        return None
+    speed_edges = _edges(means[moving, speed], sample.seconds[moving], BANDS)
+    band = np.searchsorted(speed_edges, means[:, speed])
+    in_bands = [moving & (band == index) for index in range(BANDS)]
+    resting = {each.name: each.rest for each in frontend.inputs}
+    standing = means[~moving] if not moving.all() else means
+    rest = [
+        (resting[each.name] - each.mean) / each.deviation if each.name in resting else usual
+        for each, usual in zip(frontend.signals, np.median(standing, axis=0), strict=True)
+    ]
+    return Load(
+        signals=[index for index in range(len(rest)) if index != speed],
+        rest=rest,
+        speed_edges=speed_edges,
+        variation_edges=[_edges(varies[i], sample.seconds[i], CELLS_PER_BAND) for i in in_bands],
+        needs=[],
+    )
+
+
+def _edges(values: Floats, seconds: Floats, parts: int) -> list[float]:
+    if not len(values):
+        return [0.0] * (parts - 1)
+    edges = np.quantile(values, np.arange(1, parts) / parts, weights=seconds, method="inverted_cdf")
+    return [float(edge) + 1e-9 for edge in edges]  # off the segment that sets it, on any processor
+
+
+@dataclass(frozen=True)
+class Fleet:
+    trips: Sequence[Trip]
+    layout: Layout
+    speed: int
+    load_signals: list[int]
+
+    @cached_property
+    def totals(self) -> Floats:
+        return np.array([trip.sums[-1] for trip in self.trips])
+
+    @cached_property
+    def _cell_effort(self) -> Floats:
+        return np.array([trip.cell_effort for trip in self.trips])
+
+    @property
+    def whole(self) -> Floats:
+        return np.ones(len(self.trips))
+
+    def without(self, index: int) -> Floats:
+        counts = self.whole
+        counts[index] = 0
+        return counts
+
+    def resampled(self, rng: np.random.Generator) -> Floats:
+        return rng.multinomial(len(self.trips), self.whole / len(self.trips)).astype(np.float64)
+
+    def shares(self, counts: Floats) -> Floats:
+        """The shares of a fleet that holds each trip `counts` times."""
+        return shares_of(np.einsum("t,tl->l", counts, self.totals[:, self.layout.weights]))
+
+    def needs(self, counts: Floats) -> Floats:
+        """Shape (cells, signals). A cell that is hardly visited leans on the mean of all."""
+        effort = np.einsum("t,tcs->cs", counts, self._cell_effort)
+        seconds = np.einsum("t,tc->c", counts, self.totals[:, self.layout.cell_s])
+        if not self.layout.cells:
+            return np.zeros((0, self.layout.signals))
+        effort = effort + effort.sum(axis=0) / max(seconds.sum(), 1)
+        needs: Floats = effort / (seconds + 1)[:, None]
+        by_band = (
+            each.reshape(BANDS, -1).sum(axis=1) for each in (effort[:, self.speed], seconds + 1)
+        )
+        needs[:, self.speed] = np.divide(*by_band).repeat(CELLS_PER_BAND)
+        return needs
+
+    def ratios(self, sums: Floats, counts: Floats) -> Floats:
+        need = np.einsum("rc,cs->rs", sums[:, self.layout.cell_s], self.needs(counts))
+        return log_ratios(sums[:, self.layout.effort], need)
+
+    def scores(self, sums: Floats, counts: Floats) -> Floats:
+        """Shape (rows, 3): mix, load and pace of cumulative `sums`."""
+        drift = drift_of(shares_of(sums[:, self.layout.weights]), self.shares(counts))
+        load, pace = load_and_pace(self.ratios(sums, counts), self.load_signals, self.speed)
+        return np.column_stack([drift, load, pace])
+
+    def with_steady_signals(self) -> "Fleet":
+        """Keep in the load only signals that follow the driving; a battery's voltage does not."""
+        totals = self.totals[self.totals[:, 0] >= 300]
+        if len(totals) < 3 or not self.load_signals:
+            return self
+        spread = self.ratios(totals, self.whole).std(axis=0)
+        return replace(self, load_signals=[i for i in self.load_signals if spread[i] <= _STEADY])
+
+
+def back_to_back(stretches: Sequence[Floats]) -> Floats:
+    """The cumulative sums of stretches that are driven one after another."""
+    steps = [np.diff(sums, axis=0, prepend=0) for sums in stretches]
+    return np.concatenate(steps).cumsum(axis=0)

@@ -1,0 +1,165 @@
+"""Train a model in three passes over the logs: scale, cluster, count.
+
+Each pass keeps a summary per log, never its samples. The result depends on the logs' content and
+the seed alone: not on their order, nor on the number of workers.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import reduce
+from operator import add
+
+import numpy as np
+
+from drivemix.config import Config, Train
+from drivemix.errors import InputError
+from drivemix.features import moments
+from drivemix.formats.drives import Drive
+from drivemix.logs import Logs, Tell, find_logs, warn
+from drivemix.model import Cluster, Features, Model, Quality
+from drivemix.parallel import map_all
+from drivemix.settings import MAX_CLUSTERS
+from drivemix.training import power
+from drivemix.training.calibration import calibrate
+from drivemix.training.clusters import Clustering, describe_clusters, find_centroids
+from drivemix.training.fleet import BANDS, CELLS_PER_BAND, Fleet, plan_cells
+from drivemix.training.frontend import first_pass
+from drivemix.training.sample import Sample, draw_sample
+from drivemix.training.trips import Census, Counting, Layout
+from drivemix.verdict.shares import segment_weights
+
+_DETAILED_S = 300 * 3600
+"""Calibration keeps this much driving minute by minute; further trips count by their totals."""
+
+
+def train(
+    logs: Logs,
+    signals: Sequence[str] = (),
+    *,
+    config: Config | None = None,
+    speed: str | None = None,
+    clusters: int | None = None,
+    features: Features = "moments",
+    paper: bool = False,
+    seed: int = 0,
+    jobs: int | None = None,
+    tell: Tell = warn,
+) -> Model:
+    """Learn a fleet from log files or folders.
+
+    Without `signals`, here or in `config`, they are chosen as `drivemix inspect` does. `tell` is
+    given a line for that choice and for each log or record that is left out.
+    """
+    if clusters is not None and not 2 <= clusters <= MAX_CLUSTERS:
+        raise InputError(f"the number of clusters must be from 2 to {MAX_CLUSTERS}, not {clusters}")
+    config = config or Config()
+    found = find_logs(logs, config, tell)
+    for problem in found.unusable:
+        tell(f"left out: {problem}")
+    drives = sorted(found.drives, key=lambda drive: drive.sha256)
+    settings = config.train.model_copy(
+        update={
+            "signals": list(signals) or config.train.signals,
+            "speed": speed or config.train.speed,
+        }
+    )
+    if not settings.signals:
+        from drivemix.survey.choice import choose_signals
+
+        settings = settings.model_copy(update={"signals": choose_signals(drives, config)})
+        tell(f"chose the signals {', '.join(settings.signals)}; `drivemix inspect` says why")
+    config = config.model_copy(update={"train": as_in_paper(settings) if paper else settings})
+    first = first_pass(drives, config, jobs, tell)
+    sample = draw_sample(first, config, seed, jobs)
+    weights = segment_weights(
+        sample.frontend, config.train.rule, sample.seconds, moments(sample.segments)
+    )
+    clustering = find_centroids(sample, weights, features, clusters, seed)
+    return _count_fleet(first.drives, sample, clustering, config, seed, jobs, tell)
+
+
+def as_in_paper(settings: Train) -> Train:
+    """No least length, no greatest one short of an hour, and shares that count segments."""
+    cutting = settings.cutting.model_copy(update={"min_segment_s": 0.0, "max_segment_s": 3600.0})
+    rule = settings.rule.model_copy(update={"shares_by": "count"})
+    return settings.model_copy(update={"cutting": cutting, "rule": rule})
+
+
+def _count_fleet(
+    drives: Sequence[Drive],
+    sample: Sample,
+    clustering: Clustering,
+    config: Config,
+    seed: int,
+    jobs: int | None,
+    tell: Tell,
+) -> Model:
+    frontend, rule, load = sample.frontend, config.train.rule, plan_cells(sample)
+    if frontend.speed is None and rule.shares_by == "distance":
+        raise InputError("shares by distance need a speed signal; name it with --speed")
+    clusters = describe_clusters(sample, clustering)
+    layout = Layout(len(clusters) + 1, len(frontend.signals), BANDS * CELLS_PER_BAND if load else 0)
+    radii = np.array([cluster.radius for cluster in clusters])
+    counting = Counting(frontend, clustering.assigner, radii, load, layout, config)
+    census = _add_up(zip(drives, map_all(counting, drives, jobs, "Counting"), strict=True), tell)
+    fleet = Fleet(census.trips, layout, frontend.speed_index, load.signals if load else [])
+    fleet = fleet.with_steady_signals()
+    if load:
+        filled = {"signals": fleet.load_signals, "needs": fleet.needs(fleet.whole).tolist()}
+        load = load.model_copy(update=filled)
+    rng, within = np.random.default_rng(seed), power.within_tolerance(fleet, rule)
+    return Model(
+        **dict(frontend),
+        format=1,
+        seed=seed,
+        rule=rule,
+        assigner=clustering.assigner,
+        clusters=[_fill_in(each, index, fleet, census) for index, each in enumerate(clusters)],
+        unknown_share=fleet.shares(fleet.whole)[-1],
+        uncertainty=power.share_uncertainty(fleet, rng),
+        pass_rates=power.pass_rates(fleet, rule, rng),
+        load=load,
+        calibration=calibrate(fleet, rng),
+        quality=Quality(
+            hours=census.seconds.sum() / 3600,
+            trips=len(census.trips),
+            pieces=census.pieces,
+            segments=int(census.segments.sum()),
+            left_out_s=census.left_out_s,
+            scree=clustering.scree,
+            stability=clustering.stability,
+            trips_within_tolerance=within,
+            no_verdict=power.why_no_verdict(within),
+        ),
+        logs=[each for drive in drives for each in drive.file_hashes],
+    )
+
+
+def _add_up(counted: Iterable[tuple[Drive, Census]], tell: Tell) -> Census:
+    """Drives come in the order of their hashes, so the first are a random choice."""
+    parts, trips, driven_s = [], [], 0.0
+    for drive, part in counted:
+        if part.left_out_s > 0.05 * part.seconds.sum():
+            tell(f"{drive.name}: left out {part.left_out_s / 60:.1f} minutes of poor input")
+        for trip in part.trips:
+            detailed = driven_s < _DETAILED_S
+            trips.append(trip if detailed else replace(trip, sums=trip.sums[-1:].copy()))
+            driven_s += trip.driven_s
+        parts.append((part.segments, part.seconds, part.company, part.pieces, part.left_out_s))
+    segments, seconds, company, pieces, left_out_s = (
+        reduce(add, c) for c in zip(*parts, strict=True)
+    )
+    return Census(trips, segments, seconds, company, pieces, left_out_s)
+
+
+def _fill_in(cluster: Cluster, index: int, fleet: Fleet, census: Census) -> Cluster:
+    weight = fleet.totals[:, fleet.layout.weights][:, index].sum()
+    company = census.company[index] / max(census.company[index, index], 1e-300)
+    weight_per_s = float(weight / max(census.seconds[index], 1e-300))
+    counted = {
+        "share": float(fleet.shares(fleet.whole)[index]),
+        "segments": int(census.segments[index]),
+        "weight_per_s": weight_per_s,
+        "company": (company * weight_per_s).tolist(),
+    }
+    return cluster.model_copy(update=counted)
