@@ -8,6 +8,8 @@ MAX_DEPTH = 8
 MAX_NAME_CHARACTERS = 256
 """Of a signal, with its path."""
 MAX_VEHICLE_CHARACTERS = 64
+MAX_VEHICLES = 20_000
+MAX_TOPIC_CHARACTERS = 512
 MAX_REMEMBERED = 50_000
 """Topics or names whose meaning is cached."""
 
