@@ -4,7 +4,7 @@ from hypothesis import given
 
 from drivemix import dtw
 from drivemix.errors import InputError
-from tests.dtw.cases import MEASURES, draw, generators
+from tests.dtw.cases import MEASURES, draw, generators, walk
 
 
 def brute_force(x, templates, measure, **options):
@@ -65,3 +65,16 @@ def test_refuses_bad_input():
     for among in [[False, False], [True], [0, 1]]:
         with pytest.raises(InputError, match="among"):
             dtw.Search([good, good]).nearest(good, among)
+
+
+@pytest.mark.parametrize("band", [None, 0, 20])
+@given(generators)
+def test_long_series_are_pruned_on_both_sides_without_loss(band, rng):
+    shape = walk(rng, 2, 300, 300)
+    x, *templates = (
+        shape.repeat(rng.poisson(0.5, 300) + 60 * (rng.random(300) < 0.004), axis=0)
+        + rng.normal(size=2) / 10
+        for _ in range(10)
+    )
+    expected = brute_force(x, templates, "dependent", band=band, normalise=True)
+    assert dtw.nearest(x, templates, band=band) == expected

@@ -88,8 +88,7 @@ def align(
     y = checked(y, "y", x.shape[1])
     warp = plan.warps[0]
     if len(plan.warps) > 1:
-        each = [warping.pair_distance(w.embed(x), w.embed(y), w.recipe) for w in plan.warps]
-        warp = plan.warps[plan.choose(each)]
+        warp = plan.warps[plan.choose([each.distance(x, y) for each in plan.warps])]
     paths, contributions = trace(warp, x, y)
     return Alignment(distance(x, y, measure, normalise=normalise, **options), paths, contributions)
 

@@ -28,12 +28,12 @@ def distance(
     x = shaped(x, "x", plan.signals)
     y = shaped(y, "y", x.shape[1])
     if plan.plain:
-        # The kernel checks the values as it copies them, far sooner than numpy could.
+        # The kernel checks the values too, which saves two calls.
         found = pair_distance(x, y, plan.plain)
         if math.isfinite(found):
             return found
     x, y = checked(x, "x", None), checked(y, "y", None)
-    each = [pair_distance(warp.embed(x), warp.embed(y), warp.recipe) for warp in plan.warps]
+    each = [warp.distance(x, y) for warp in plan.warps]
     if not math.isfinite(sum(each)):
         refuse_overflow(sum(each))
     return float(each[plan.choose(each)])

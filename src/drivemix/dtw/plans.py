@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from drivemix.arrays import Floats
 from drivemix.dtw import pieces
 from drivemix.errors import InputError, first_problem
-from drivemix.kernels.warping import PER_COLUMN, SQUARED, Recipe
+from drivemix.kernels.warping import PER_COLUMN, SQUARED, PlainRecipe, Recipe, pair_distance
 from drivemix.measures import Measure
 
 NO_BAND = 2**31
@@ -39,6 +39,9 @@ class Warp:
             return np.hstack([(1 - measure.alpha) * series, measure.alpha * _slopes(series)])
         return series
 
+    def distance(self, x: Floats, y: Floats) -> float:
+        return pair_distance(self.embed(x), self.embed(y), self.recipe[:])
+
 
 @dataclass(frozen=True, slots=True)
 class Plan:
@@ -47,7 +50,7 @@ class Plan:
     warps: tuple[Warp, ...]
     threshold: float
     signals: int | None
-    plain: Recipe | None
+    plain: PlainRecipe | None
     """Set if series go to the kernels as they are."""
 
     def choose(self, distances: Any) -> Any:
@@ -113,7 +116,7 @@ def _plan(measure: str | Measure, normalise: bool, /, **options: Any) -> Plan:
     warps = tuple(_warp(measure, name, normalise) for name in names)
     plain = measure.name in {"dependent", "pnorm", "independent"} and measure.signals is None
     threshold = measure.threshold or 0.0
-    return Plan(warps, threshold, measure.signals, warps[0].recipe if plain else None)
+    return Plan(warps, threshold, measure.signals, warps[0].recipe[:] if plain else None)
 
 
 _remembered_plan = lru_cache(maxsize=64)(_plan)

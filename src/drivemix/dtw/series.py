@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from drivemix.arrays import Floats
 from drivemix.errors import InputError
-from drivemix.kernels.warping import LARGEST
+from drivemix.kernels.warping import LARGEST, is_usable
 
 _FLOAT = np.dtype(np.float64)
 
@@ -46,7 +46,7 @@ def _converted(values: ArrayLike, name: str) -> Floats:
 def checked(values: ArrayLike, name: str, signals: int | None) -> Floats:
     """Like `shaped`, and refuses values that no distance can be had from."""
     series = shaped(values, name, signals)
-    if not np.abs(series).max() < LARGEST:
+    if not is_usable(series):
         sample, signal = np.argwhere(~(np.abs(series) < LARGEST))[0]
         raise InputError(
             f"{name} has {series[sample, signal]} at sample {sample}, signal {signal};"

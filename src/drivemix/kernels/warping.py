@@ -20,6 +20,8 @@ SQUARED = 0.0
 PER_COLUMN = 0
 """The number of `parts` that gives each column a path."""
 _ROWS = 4
+_STRIDE = 32
+"""Under a limit, rows grow by this many cells until they pass it."""
 _SLACK = 1e-9
 """Pruning keeps this much in hand, so that round-off never costs it the right answer."""
 
@@ -42,10 +44,16 @@ class Recipe(NamedTuple):
     """...or take the root after."""
 
 
+Edge = tuple[float, float, float, float]
+"""The sums in one column of four rows."""
+PlainRecipe = tuple[int, float, int, bool, bool, bool]
+"""`recipe[:]`. numba takes as long to recognise a named tuple as to compare two short series."""
+
+
 @_kernel
 def workspace(steps: int) -> Floats:
-    """Room to sweep a y of up to this many steps. The spare column takes writes past its end."""
-    return np.empty((1 + _ROWS, steps + 1))
+    """Room to sweep a y of up to this many steps."""
+    return np.empty((1 + _ROWS, steps))
 
 
 @_kernel
@@ -78,14 +86,20 @@ def _fill_squares(x: Floats, y: Floats, top: int, low: int, high: int, work: Flo
     """Set `work[1 + r, j]` to the squared distance between steps `top + r` of x and j of y."""
     last = x.shape[1] - 1
     second, third, fourth = min(top + 1, last), min(top + 2, last), min(top + 3, last)
-    for column in range(len(x)):
+    steps = range(np.uintp(low), np.uintp(high))
+    a, b, c, d = x[0, top], x[0, second], x[0, third], x[0, fourth]
+    for j in steps:
+        value = y[0, j]
+        work[1, j], work[2, j] = (a - value) ** 2, (b - value) ** 2
+        work[3, j], work[4, j] = (c - value) ** 2, (d - value) ** 2
+    for column in range(1, len(x)):
         a, b, c, d = x[column, top], x[column, second], x[column, third], x[column, fourth]
-        for j in range(np.uintp(low), np.uintp(high)):
+        for j in steps:
             value = y[column, j]
-            work[1, j] = (a - value) ** 2 + (work[1, j] if column else 0.0)
-            work[2, j] = (b - value) ** 2 + (work[2, j] if column else 0.0)
-            work[3, j] = (c - value) ** 2 + (work[3, j] if column else 0.0)
-            work[4, j] = (d - value) ** 2 + (work[4, j] if column else 0.0)
+            work[1, j] += (a - value) ** 2
+            work[2, j] += (b - value) ** 2
+            work[3, j] += (c - value) ** 2
+            work[4, j] += (d - value) ** 2
 
 
 @_kernel
@@ -111,13 +125,13 @@ def _fill_norms(
 
 
 @_kernel
-def _accumulate(work: Floats, low: int, high: int, corner: float) -> None:
+def _accumulate(work: Floats, low: int, high: int, corner: float, edge: Edge) -> Edge:
     """Turn four rows of costs into sums: `sum[i, j] = cost[i, j] + min(diagonal, above, left)`.
 
     Row 0 holds the sums above, and takes those of row 4. Each sum waits for the one on its left,
     so four rows at once give the processor something to do meanwhile.
     """
-    a = b = c = d = math.inf
+    a, b, c, d = edge
     for j in range(np.uintp(low), np.uintp(high)):
         above = work[0, j]
         next_a = work[1, j] + min(corner, above, a)
@@ -126,6 +140,17 @@ def _accumulate(work: Floats, low: int, high: int, corner: float) -> None:
         d = work[4, j] + min(c, d, next_c)
         corner, a, b, c = above, next_a, next_b, next_c
         work[1, j], work[2, j], work[3, j], work[0, j] = a, b, c, d
+    return a, b, c, d
+
+
+@_kernel
+def _fence(work: Floats, left: int, right: int, low: int, high: int) -> None:
+    """Bar the cells outside a band that spans `left` to `right` in the first of four rows."""
+    for row in range(_ROWS):
+        for shift in range(_ROWS - 1):
+            j = left + shift if shift < row else right + 1 + shift
+            if low <= j < high:
+                work[1 + row, j] = math.inf
 
 
 @_kernel
@@ -134,39 +159,40 @@ def sweep(
 ) -> float:
     """The least sum of costs along a path, or something above `limit` if that is.
 
-    `work` comes from `workspace`. Unless `table` is empty, its row i takes the sums
-    of step i of x, from the band's left edge on.
+    Only the cells that can be reached within `limit` are visited. `work` comes from `workspace`.
+    Unless `table` is empty, its row i takes the sums of step i of x, from the band's edge on.
     """
     n, m = x.shape[1], y.shape[1]
     left, right = reach(n, m, band)
     for j in range(m):
         work[0, j] = math.inf
-    low, corner = np.intp(0), 0.0
+    low, high, corner = np.intp(0), m if limit == math.inf else 0, 0.0
     for top in range(0, n, _ROWS):
-        high = min(m, top + _ROWS + right)
-        if power == SQUARED:
-            _fill_squares(x, y, top, low, high, work)
-        else:
-            _fill_norms(x, y, top, low, high, power, work)
-        for row in range(1, _ROWS):
-            for outside in range(1, 1 + row):
-                if top + row - left - outside >= 0:
-                    work[1 + row, min(m, top + row - left - outside)] = math.inf
-                work[_ROWS - row, min(m, top + _ROWS + right - outside)] = math.inf
-        _accumulate(work, low, high, corner)
+        start, end = low, min(m, top + _ROWS + right)
+        edge = math.inf, math.inf, math.inf, math.inf
+        while start == low or (start < end and min(edge) <= limit):
+            high = min(end, high + _STRIDE)
+            if power == SQUARED:
+                _fill_squares(x, y, top, start, high, work)
+            else:
+                _fill_norms(x, y, top, start, high, power, work)
+            _fence(work, top - left, top + right, start, high)
+            edge = _accumulate(work, start, high, corner, edge)
+            start, corner = high, math.inf
         for i in range(top, min(top + _ROWS, len(table))):
-            edge = max(0, i - left)
-            for j in range(edge, min(m, i + right + 1)):
-                table[i, j - edge] = work[(i + 1) % _ROWS, j]
+            for j in range(max(0, i - left), min(m, i + right + 1)):
+                table[i, j - max(0, i - left)] = work[(i + 1) % _ROWS, j]
         if top + _ROWS < n:
             first = max(low, top + _ROWS - left - 1)
             while first < high and work[0, first] > limit:
                 first += 1
-            if first == high:
+            if first >= high:
                 return math.inf
+            while work[0, high - 1] > limit:
+                high -= 1
             low = max(first, top + _ROWS - left)
             corner = work[0, first] if low > first else math.inf
-    return float(work[n % _ROWS, m - 1])
+    return float(work[n % _ROWS, m - 1]) if high == m else math.inf
 
 
 @_kernel
@@ -188,24 +214,29 @@ def _distance(x: Floats, y: Floats, recipe: Recipe, limit: float, work: Floats) 
 
 
 @_kernel
-def _transpose(rows: Floats, columns: Floats) -> bool:
-    """Copy across, and say whether all values are usable."""
+def is_usable(series: Floats) -> bool:
     usable = True
-    for step in range(len(rows)):
-        for column in range(len(columns)):
-            columns[column, step] = rows[step, column]
-            usable &= abs(rows[step, column]) < LARGEST
+    for value in series.flat:
+        usable &= bool(abs(value) < LARGEST)
     return usable
 
 
 @_kernel
-def pair_distance(x_rows: Floats, y_rows: Floats, recipe: Recipe) -> float:
+def _transposed(rows: Floats) -> Floats:
+    columns = np.empty((rows.shape[1], len(rows)))
+    for column in range(len(columns)):
+        for step in range(len(rows)):
+            columns[column, step] = rows[step, column]
+    return columns
+
+
+@_kernel
+def pair_distance(x_rows: Floats, y_rows: Floats, recipe: PlainRecipe) -> float:
     """The distance between two series of shape (steps, columns), or NaN for unusable values."""
-    x = np.empty((x_rows.shape[1], len(x_rows)))
-    y = np.empty((y_rows.shape[1], len(y_rows)))
-    if not (_transpose(x_rows, x) and _transpose(y_rows, y)):
+    if not (is_usable(x_rows) and is_usable(y_rows)):
         return math.nan
-    return _distance(x, y, recipe, math.inf, workspace(len(y_rows)))
+    x, y = _transposed(x_rows), _transposed(y_rows)
+    return _distance(x, y, Recipe(*recipe), math.inf, workspace(len(y_rows)))
 
 
 @_kernel
