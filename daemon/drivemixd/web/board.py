@@ -4,6 +4,7 @@ The loop writes and the server's threads read. Either holds the lock only to sto
 to encode or send, so no browser can hold up the loop. Memory per vehicle is bounded.
 """
 
+import random
 import threading
 import time
 from collections import defaultdict
@@ -56,7 +57,8 @@ class Board:
         self._lock = threading.Lock()
         self._vehicles: defaultdict[str, _Vehicle] = defaultdict(_Vehicle)
         self._status: tuple[float, bool, tuple[str, ...]] = (clock(), False, ())
-        self._revision = 0
+        # A browser may still hold a revision from before a restart.
+        self._revision = random.getrandbits(48)
 
     def set_status(self, connected: bool, problems: Sequence[str] = ()) -> None:
         """Say whether the broker is connected. This is the loop's heartbeat: call it each turn."""

@@ -5,8 +5,9 @@ import time
 
 from pydantic import TypeAdapter
 
-from drivemix.events import Drift, Event
+from drivemix.events import Cause, Drift, Event
 from drivemix.model import parse_model
+from drivemix.verdict.words import fault
 from drivemixd.web.backend import Backend
 from drivemixd.web.board import Board
 from drivemixd.web.history import History
@@ -54,7 +55,11 @@ class Views:
             "vehicle": vehicle,
             "silent_s": glance.silent_s,
             "now": glance.now,
-            "leaving_out": glance.leaving_out,
+            "leaving_out": _fault(*glance.leaving_out) if glance.leaving_out else None,
+            "left_out": [
+                {**_fault(each.cause, each.signal), "seconds": each.seconds}
+                for each in (glance.drift.left_out if glance.drift else [])
+            ],
             "min_driven_s": glance.min_driven_s,
             "test": glance.drift or (_opening(glance.test) if glance.test else None),
             "clusters": _clusters(glance.drift) if glance.drift else [],
@@ -103,6 +108,7 @@ def _summary(drift: Drift) -> View:
         "verdict": drift.verdict,
         "driven_s": round(drift.driven_s),
         "drift": round(drift.drift, 4),
+        "tolerance": drift.tolerance,
         "alarms": len(drift.alarms),
     }
 
@@ -110,6 +116,10 @@ def _summary(drift: Drift) -> View:
 def _opening(test: str) -> View:
     """A test that has had no drift event yet."""
     return {"test": test, "state": "running", "verdict": "insufficient_data", "driven_s": 0}
+
+
+def _fault(cause: Cause, signal: str | None) -> View:
+    return {"signal": signal, "text": fault(cause, signal)}
 
 
 def _clusters(drift: Drift) -> list[View]:

@@ -18,16 +18,12 @@ export function showBars({ test, clusters, now, leaving_out: leavingOut }, live,
 
   setList(byId("bars"), clusters, ({ label }) => label, emptyRow, (row, cluster) => {
     const { label, share, fleet, recent, uncertainty, minutes } = cluster;
-    const [name, values, track] = row.children;
+    const [name, values, track, extra] = row.children;
     const [fill, range, mark] = track.children;
     row.className = styleOf(label).colour;
     row.setAttribute("aria-current", label === current);
-    setChildren(
-      name,
-      chip(styleOf(label)),
-      html("span", {}, clusterName(label)),
-      minutes > 0 && test.state !== "ended" && html("span", { class: "tag" }, `+${minutes} min`),
-    );
+    setChildren(name, chip(styleOf(label)), html("span", {}, clusterName(label)));
+    setText(extra, minutes > 0 && test.state !== "ended" ? `+${minutes} min` : "");
     setChildren(values, html("strong", {}, percent(share)), ` fleet ${percent(fleet)}`);
     track.title = test.driven_s > RECENT_S ? `Last 10 minutes: ${percent(recent)}` : "";
     fill.style.width = place(share);
@@ -40,5 +36,5 @@ export function showBars({ test, clusters, now, leaving_out: leavingOut }, live,
 function emptyRow() {
   const part = (name, ...children) => html("div", { class: name }, ...children);
   const track = part("track", part("fill"), part("range"), part("mark"));
-  return html("li", {}, part("name"), part("values"), track);
+  return html("li", {}, part("name"), part("values"), track, part("tag"));
 }

@@ -2,7 +2,7 @@
 
 import { chip, clusterName } from "./clusters.js";
 import { byId, html, quiet, svg } from "./dom.js";
-import { duration, number, percent } from "./words.js";
+import { driftText, duration, number } from "./words.js";
 
 const TICK_MINUTES = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1200, 3000, 6000, 30000];
 const TRACE_HEIGHT = 52;
@@ -34,13 +34,13 @@ export function showDrift(points, test) {
   const limit = y(test.tolerance);
   const curve = points.map(([seconds, drift]) => [x(seconds), y(drift)]);
   const [cx, cy] = curve.at(-1);
-  const name = `Drift is ${percent(test.drift, 1)} after ${duration(test.driven_s)}`;
+  const name = `Drift is ${driftText(test)} after ${duration(test.driven_s)}`;
   box.replaceChildren(
     picture(
       width, height, name,
       svg("rect", { class: "passes", x: left, y: limit, width: right - left, height: bottom - limit }),
       levels.map((level) => across("grid", y(level))),
-      levels.map((level) => label(left - 8, y(level) + 5, "end", percent(level))),
+      levels.map((level) => label(left - 8, y(level) + 5, "end", level.toFixed(1))),
       times.map((seconds) => label(x(seconds), height - 6, "middle", duration(seconds))),
       across("limit", limit),
       label(left + 8, bottom - 8, "start", "within the limit"),

@@ -1,7 +1,7 @@
 // The cards below the first screen that are text: alarms, intensity, input health and notes.
 
 import { byId, html, icon, quiet, setChildren, setText } from "./dom.js";
-import { count, duration, fault, number, percent, sentence, signedPercent } from "./words.js";
+import { count, duration, number, percent, sentence, signedPercent } from "./words.js";
 
 const INPUT_STATES = {
   ok: "Arriving",
@@ -11,14 +11,15 @@ const INPUT_STATES = {
   out_of_range: "Out of range",
 };
 
-const at = (seconds) => html("small", { class: "quiet" }, `at ${duration(seconds)}`);
+const lead = (text) => html("small", { class: "quiet" }, text);
+const at = (seconds) => lead(`After ${duration(seconds)} of driving`);
 const warning = (...children) => html("p", { class: "warning" }, icon("warning"), html("span", {}, ...children));
 
 export function showAlarms({ alarms, false_alarm_rate: rate }) {
   const unable = "This model cannot raise alarms: it was trained on too few trips.";
   setChildren(
     byId("alarms"),
-    alarms.map((alarm) => warning(sentence(alarm.text), " ", at(alarm.driven_s))),
+    alarms.map((alarm) => warning(at(alarm.driven_s), sentence(alarm.text))),
     !alarms.length && html("p", {}, rate === null ? unable : "None raised."),
     rate !== null && quiet(`About ${percent(rate)} of the fleet's own drives raise one.`),
   );
@@ -46,22 +47,22 @@ export function showPassRate({ fleet_pass_rate: rate }) {
 export function showNotes({ regimes, situations }) {
   setChildren(
     byId("notes"),
-    situations.map((each) => html("p", {}, sentence(each.text))),
-    regimes.map((each) => html("p", {}, sentence(each.text), " ", at(each.driven_s))),
+    situations.map((each) =>
+      html("p", {}, lead(`New situation, for ${duration(each.seconds)} in all`), sentence(each.text)),
+    ),
+    regimes.map((each) => html("p", {}, at(each.driven_s), sentence(each.text))),
     quiet(regimes.length + situations.length ? "These bear on no verdict." : "Nothing noted."),
   );
 }
 
-export function showInputs({ inputs, dropped, test, leaving_out: leavingOut }, unknown) {
-  const heads = ["Signal", "State", "Value", "Rate (fleet)"].map((name) => html("th", { scope: "col" }, name));
+export function showInputs({ inputs, dropped, test, leaving_out: leavingOut, left_out: leftOut }, unknown) {
+  const heads = ["Signal", "State", "Value", "Hz (fleet)"].map((name) => html("th", { scope: "col" }, name));
   const rows = inputs.map((input) => inputRow(input, leavingOut, unknown));
   const counts = Object.entries(dropped).filter(([, amount]) => amount > 0);
   setChildren(
     byId("inputs"),
     rows.length ? html("table", {}, html("tr", {}, heads), rows) : quiet("No readings have arrived lately."),
-    (test?.left_out ?? []).map(({ cause, signal, seconds }) =>
-      html("p", {}, `Left out for ${duration(seconds)}: ${fault(cause, signal)}.`),
-    ),
+    leftOut.map(({ text, seconds }) => html("p", {}, `Left out for ${duration(seconds)}: ${text}.`)),
     test?.parked_s > 0 && quiet(`Parked for ${duration(test.parked_s)}.`),
     counts.length > 0 && quiet(`Dropped: ${counts.map(([what, amount]) => count(amount, what.replace(/s$/, ""))).join(", ")}.`),
   );
@@ -76,12 +77,12 @@ function inputRow(input, leavingOut, unknown) {
     html("th", { scope: "row" }, input.name),
     html("td", {}, unknown ? "Not known" : inputState(input, leavingOut)),
     html("td", {}, input.value === null ? "–" : `${number(input.value)} ${input.unit}`),
-    html("td", {}, `${rate} Hz `, html("span", { class: "quiet" }, `(${hertz(input.fleet_rate_hz)})`)),
+    html("td", {}, `${rate} `, html("span", { class: "quiet" }, `(${hertz(input.fleet_rate_hz)})`)),
   );
 }
 
 function inputState({ name, state, age_s: age }, leavingOut) {
   const text = INPUT_STATES[state] + (state === "late" || state === "held" ? ` for ${duration(age)}` : "");
   if (state !== "ok" && state !== "held") return warning(text);
-  return leavingOut?.[1] === name ? warning(sentence(fault(leavingOut[0], "it"))) : text;
+  return leavingOut?.signal === name ? warning(leavingOut.text) : text;
 }

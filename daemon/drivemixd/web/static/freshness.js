@@ -10,10 +10,10 @@ export const isSilent = (vehicle) => vehicle.silent_s === null || vehicle.silent
 
 // Why nothing at all can be trusted to be current, or null. `lost` is the browser's own finding.
 export function outage(status, lost) {
-  if (lost) return { title: "No connection to drivemix.", text: "Trying again.", ...lost };
-  if (status.stalled) return { title: "drivemix has stalled.", text: "No driving is being judged." };
+  if (lost) return { title: "No connection to drivemix", text: "Trying again.", ...lost };
+  if (status.stalled) return { title: "drivemix has stalled", text: "No driving is being judged." };
   if (!status.connected) {
-    return { title: "No connection to the broker.", text: "No readings arrive. Trying again." };
+    return { title: "No connection to the broker", text: "No readings arrive. Trying again." };
   }
   return null;
 }
@@ -22,7 +22,7 @@ export function outage(status, lost) {
 export function silence(vehicle) {
   if (!isSilent(vehicle) || !vehicle.test || vehicle.test.state === "ended") return null;
   const text = "The test goes on when readings arrive.";
-  return { title: "No data from this vehicle.", text, seconds: vehicle.silent_s };
+  return { title: "No data from this vehicle", text, seconds: vehicle.silent_s };
 }
 
 export function showNotice(notice, problems) {
@@ -30,6 +30,6 @@ export function showNotice(notice, problems) {
   byId("notice").hidden = !notice;
   setText(byId("notice-title"), notice?.title ?? "");
   setText(byId("notice-text"), notice?.text ?? "");
-  setText(byId("notice-age"), notice?.seconds >= 1 ? `for ${duration(notice.seconds)}` : "");
+  setText(byId("notice-age"), notice?.seconds >= 1 ? ` for ${duration(notice.seconds)}` : "");
   setChildren(byId("problems"), problems.map((problem) => html("li", {}, problem)));
 }

@@ -2,7 +2,7 @@
 
 import { chip, clusterName } from "./clusters.js";
 import { byId, html, icon, setChildren, setText } from "./dom.js";
-import { VERDICTS, count, duration, fault, percent, sentence } from "./words.js";
+import { VERDICTS, count, driftText, duration, sentence } from "./words.js";
 
 const KINDS = { running: "Verdict so far", paused: "Paused · verdict so far", ended: "Final verdict" };
 
@@ -35,11 +35,11 @@ function verdictOf(test, needed, stale) {
 
 function figures(test) {
   const figure = (name, value) => html("div", {}, html("dt", {}, name), html("dd", {}, value));
-  const limit = percent(test.tolerance, Number.isInteger(test.tolerance * 100) ? 0 : 1);
+  const decimals = Math.max(2, String(test.tolerance).length - 2);
   const alarms = test.alarms.length;
   return [
     figure("Driven", duration(test.driven_s)),
-    figure(`Drift, limit ${limit}`, test.driven_s ? percent(test.drift, 1) : "–"),
+    figure(`Drift, limit ${test.tolerance.toFixed(decimals)}`, test.driven_s ? driftText(test) : "–"),
     alarms > 0 && figure("Raised", [icon("warning"), count(alarms, "alarm")]),
   ];
 }
@@ -57,7 +57,7 @@ export function showNow({ test, now, leaving_out: leavingOut }, live, styleOf) {
   if (!live) muted("No live data");
   else if (test?.state === "paused") muted("Paused: driving is not counted");
   else if (test?.state !== "running") muted("No test: driving is not counted");
-  else if (leavingOut) say(icon("warning"), html("span", {}, `Not counted: ${fault(...leavingOut)}`));
+  else if (leavingOut) say(icon("warning"), html("span", {}, `Not counted: ${leavingOut.text}`));
   else if (now === null) muted("Waiting for readings");
   else say(chip(styleOf(now)), html("span", {}, clusterName(now)));
 }

@@ -3,7 +3,7 @@
 import { clusterName } from "./clusters.js";
 import { byId, html, icon, link, quiet, reportLink, setChildren, setList, setText } from "./dom.js";
 import { isSilent, silence } from "./freshness.js";
-import { STATES, VERDICTS, count, duration, percent } from "./words.js";
+import { STATES, VERDICTS, count, driftText, duration } from "./words.js";
 
 const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 const NAMES = new Intl.Collator(undefined, { numeric: true });
@@ -16,8 +16,9 @@ function badge(test, stale) {
   return html("p", { class: "badge", "data-look": look, "data-state": test?.state }, icon(look), text);
 }
 
-function figures({ driven_s: driven, drift, alarms }) {
-  const parts = [duration(driven), driven && `drift ${percent(drift, 1)}`, alarms && count(alarms, "alarm")];
+function figures(test) {
+  const { driven_s: driven, alarms } = test;
+  const parts = [duration(driven), driven && `drift ${driftText(test)}`, alarms && count(alarms, "alarm")];
   return parts.filter(Boolean).join(" · ");
 }
 
@@ -44,7 +45,8 @@ export function vehiclesView(address) {
 
 function vehicleCard(each, outage) {
   const { vehicle, test, now, silent_s: silent } = each;
-  let doing = test?.state === "running" && now ? `Now: ${clusterName(now)}` : "Sending";
+  let doing = now ? `Now: ${clusterName(now)}` : "Sending";
+  if (test?.state !== "running") doing = "Sending, not counted";
   if (isSilent(each)) doing = silent === null ? "No data" : `No data for ${duration(silent)}`;
   return [
     html("header", {}, html("h2", {}, vehicle), test && stateTag(test)),

@@ -35,7 +35,7 @@ function navigate() {
 async function poll(mine) {
   while (mine === visit) {
     const asked = Date.now();
-    const data = await ask(mine.view.url(mine.failed));
+    const data = await ask(mine.view.url());
     if (mine !== visit) return;
     mine.failed = !data;
     // Age counts from the question: an answer that was held up is as old as its wait.

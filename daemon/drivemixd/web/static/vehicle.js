@@ -9,8 +9,6 @@ import { isSilent, silence } from "./freshness.js";
 import { showAdvice, showNow, showVerdict } from "./glance.js";
 import { STATES } from "./words.js";
 
-const NEED_SHARES = ["report", "shares-card", "drift-card", "alarms-card", "traces-card", "notes-card"];
-
 export function vehicleView(address) {
   const vehicle = address.get("vehicle");
   let revision = "";
@@ -41,9 +39,7 @@ export function vehicleView(address) {
     showNotes(charts);
   }
 
-  // A restarted daemon counts its revisions anew.
-  const url = (afterFailure) =>
-    `api/vehicle?${new URLSearchParams({ vehicle, revision: afterFailure ? "" : revision })}`;
+  const url = () => `api/vehicle?${new URLSearchParams({ vehicle, revision })}`;
   return { intervalMs: 1000, url, notice: silence, show };
 }
 
@@ -53,6 +49,6 @@ function showHeading({ vehicle, test, clusters }) {
   setText(byId("state"), test ? STATES[test.state] : "No test");
   byId("state").dataset.state = test?.state ?? "ended";
   setText(byId("test-name"), [test?.name, test?.note].filter(Boolean).join(" · "));
-  for (const id of NEED_SHARES) byId(id).hidden = !clusters.length;
+  for (const part of document.querySelectorAll("[data-judged]")) part.hidden = !clusters.length;
   if (test) byId("report").href = reportLink({ vehicle, test: test.test });
 }

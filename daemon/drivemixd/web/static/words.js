@@ -8,21 +8,13 @@ export const VERDICTS = {
 
 export const STATES = { running: "Running", paused: "Paused", ended: "Ended" };
 
-const CAUSES = {
-  missing: "is missing",
-  out_of_range: "is out of range",
-  stuck: "is stuck",
-  dead: "is dead",
-  too_slow: "changes too slowly",
-  parking: "parked",
-  no_data: "no data",
-  clock_jump: "the clock jumped",
-};
+// Just over the limit, rounding must not make the drift look equal to it.
+export function driftText({ drift, tolerance }) {
+  const barelyOver = drift > tolerance && drift < tolerance + 0.01;
+  return (barelyOver ? Math.ceil(drift * 100) / 100 : drift).toFixed(2);
+}
 
-export const fault = (cause, signal) =>
-  signal ? `${signal} ${CAUSES[cause]}` : CAUSES[cause].replace(/^(is|changes) /, "a signal $1 ");
-
-export const percent = (fraction, decimals = 0) => `${(100 * fraction).toFixed(decimals)}%`;
+export const percent = (fraction) => `${Math.round(100 * fraction)}%`;
 
 export function signedPercent(fraction) {
   const whole = Math.round(100 * fraction);
