@@ -1,0 +1,84 @@
+"""Read stored tests."""
+
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from drivemix.errors import InputError, did_you_mean
+from drivemix.records import Record
+from drivemixd.state.journal import Journal
+
+_TESTS = """
+SELECT key, tests.id, vehicle, opened_s, model, timing, ended, has_input, body, drift.id
+FROM tests LEFT JOIN events AS drift
+    ON drift.id = (SELECT max(id) FROM events WHERE test = key AND type = 'drift')
+WHERE {} ORDER BY key DESC LIMIT ? OFFSET ?
+"""
+_JUDGED = "body IS NOT NULL"
+
+
+@dataclass(frozen=True, slots=True)
+class TestRow:
+    __test__ = False
+
+    key: int
+    id: str
+    vehicle: str
+    opened_s: float
+    model: str
+    timing: str
+    ended: bool
+    has_input: bool
+    drift: bytes | None
+    """The newest drift event."""
+    drift_id: int | None
+
+
+def list_tests(
+    db: sqlite3.Connection,
+    vehicle: str | None = None,
+    limit: int = -1,
+    offset: int = 0,
+    judged: bool = False,
+) -> list[TestRow]:
+    """Newest first. `judged` leaves out tests that have no drift event yet."""
+    condition = _JUDGED if judged else "1"
+    if vehicle is None:
+        return _select(db, condition, limit, offset)
+    return _select(db, f"vehicle = ? AND {condition}", vehicle, limit, offset)
+
+
+def latest_tests(db: sqlite3.Connection, limit: int) -> list[TestRow]:
+    """Each vehicle's newest test, if it has a drift event."""
+    newest = "key IN (SELECT max(key) FROM tests GROUP BY vehicle)"
+    return _select(db, f"{newest} AND {_JUDGED}", limit, 0)
+
+
+def find_test(db: sqlite3.Connection, test: str) -> TestRow | None:
+    return next(iter(_select(db, "tests.id = ?", test, 1, 0)), None)
+
+
+def require_test(db: sqlite3.Connection, test: str) -> TestRow:
+    """Take a test's id, or a vehicle's name for its newest test."""
+    found = find_test(db, test) or next(iter(list_tests(db, test, 1)), None)
+    if not found:
+        names = (name for row in db.execute("SELECT id, vehicle FROM tests") for name in row)
+        hint = did_you_mean(test, names) or "; `drivemixd tests` lists them"
+        raise InputError(f'there is no test or vehicle "{test}"{hint}')
+    return found
+
+
+def read_events(db: sqlite3.Connection, test: TestRow) -> Iterator[bytes]:
+    query = "SELECT body FROM events WHERE id IN (SELECT id FROM events WHERE test = ?) ORDER BY id"
+    return (body for (body,) in db.execute(query, [test.key]))
+
+
+def read_input(db: sqlite3.Connection, test: TestRow) -> Iterator[Record]:
+    journal = Journal(db, test.key)
+    yield from journal.archived()
+    journal.load_tail()
+    yield from journal.tail
+
+
+def _select(db: sqlite3.Connection, condition: str, *values: object) -> list[TestRow]:
+    return [TestRow(*row) for row in db.execute(_TESTS.format(condition), values)]
