@@ -170,8 +170,9 @@ def has_buffered_input(client: Client) -> bool:
 def _read_password(settings: BrokerSettings) -> str | None:
     path = settings.password_file
     if not path:
-        folder = os.environ.get("CREDENTIALS_DIRECTORY")
-        if not folder or not (path := Path(folder, CREDENTIAL)).exists():
+        folder = os.environ.get("CREDENTIALS_DIRECTORY", "")
+        path = Path(folder, CREDENTIAL)
+        if not folder or not path.exists():
             return None
     try:
         return path.read_text("utf-8-sig").rstrip("\r\n")

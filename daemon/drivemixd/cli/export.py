@@ -1,0 +1,33 @@
+"""`drivemixd export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from drivemix.cli.options import ConfigFile
+from drivemixd.cli.options import StateDir
+
+
+def export(
+    test: Annotated[str, Argument(help="A test's id, or a vehicle for its newest test.")],
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="Write the input, for `drivemix replay`."),
+    ] = None,
+    events: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the stored events as JSON Lines.")
+    ] = None,
+    save_model: Annotated[
+        Path | None, Option(metavar="MODEL.json", help="Write the model that judged the test.")
+    ] = None,
+    state_dir: StateDir = None,
+    config: ConfigFile = None,
+) -> None:
+    """Write a stored test as a log that replays to the same events. The daemon may be running."""
+    from drivemix.config import load_config
+    from drivemixd.exporting import export_test
+    from drivemixd.settings import load_settings
+
+    folder = load_settings(load_config(config), state_dir=state_dir).state_folder
+    export_test(folder, test, output, events, save_model)

@@ -1,0 +1,27 @@
+"""`drivemixd tests`."""
+# ruff: noqa: PT028  (a command, which only looks like a test to the linter)
+
+from typing import Annotated
+
+from typer import Option
+
+from drivemix.cli.options import AsJson, ConfigFile
+from drivemixd.cli.options import StateDir
+
+
+def tests(
+    state_dir: StateDir = None,
+    vehicle: Annotated[str | None, Option(metavar="ID", help="Only this vehicle's.")] = None,
+    as_json: AsJson = False,
+    config: ConfigFile = None,
+) -> None:
+    """List stored tests, newest first. The daemon may be running."""
+    from drivemix.config import load_config
+    from drivemixd.listing import print_tests
+    from drivemixd.settings import load_settings
+    from drivemixd.state.database import reading
+    from drivemixd.state.results import list_tests
+
+    with reading(load_settings(load_config(config), state_dir=state_dir).state_folder) as db:
+        rows = list_tests(db, vehicle)
+    print_tests(rows, as_json)

@@ -1,0 +1,66 @@
+"""Write a stored test's input, events and model to files."""
+
+import gzip
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, cast
+
+from drivemix.atomic import replacing
+from drivemix.errors import InputError
+from drivemix.formats.log import Channel
+from drivemix.formats.record import Header, write_record
+from drivemix.settings import Timing
+from drivemixd.state.database import FILE, reading
+from drivemixd.state.models import model_json, stored_model
+from drivemixd.state.results import read_events, read_input, require_test
+
+
+def export_test(
+    folder: Path, test: str, record: Path | None, events: Path | None, model: Path | None
+) -> None:
+    targets = [path.resolve() for path in (record, events, model) if path]
+    if not targets:
+        raise InputError("say what to write: -o FILE, --events FILE or --save-model MODEL.json")
+    if len(set(targets)) < len(targets):
+        raise InputError("give each output a file of its own")
+    if any(path.parent == folder.resolve() and path.name.startswith(FILE) for path in targets):
+        raise InputError(f"that would overwrite the state in {folder}; write to another file")
+    with reading(folder) as db:
+        row = require_test(db, test)
+        if record:
+            if not row.has_input:
+                raise InputError(
+                    f"the input of test {row.id} was dropped to stay under max_disk_mb;"
+                    " --events still has its results"
+                )
+            inputs = stored_model(db, row.model).inputs
+            header = Header(
+                vehicle=row.vehicle,
+                test=row.id,
+                model=row.model,
+                channels=[Channel(each.name, each.unit) for each in inputs],
+                timing=Timing.model_validate_json(row.timing),
+            )
+            with _creating(record) as stream:
+                write_record(stream, header, read_input(db, row))
+        if events:
+            with _creating(events) as stream:
+                stream.writelines(body + b"\n" for body in read_events(db, row))
+        if model:
+            with _creating(model) as stream:
+                stream.write(model_json(db, row.model) + b"\n")
+
+
+@contextmanager
+def _creating(path: Path) -> Iterator[BinaryIO]:
+    if str(path) == "-":
+        yield sys.stdout.buffer
+        return
+    with replacing(path) as stream:
+        if path.suffix == ".gz":
+            with gzip.GzipFile("", "wb", 4, stream, mtime=0) as zipped:
+                yield cast(BinaryIO, zipped)
+        else:
+            yield stream

@@ -1,0 +1,45 @@
+"""Show stored tests to people or to scripts."""
+
+import json
+from datetime import UTC, datetime
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from drivemixd.sources.limits import shown
+from drivemixd.state.results import TestRow
+
+
+def describe(row: TestRow) -> dict[str, Any]:
+    drift = json.loads(row.drift or "{}")
+    state = drift.get("state", "running")
+    return {
+        "test": row.id,
+        "vehicle": row.vehicle,
+        "name": drift.get("name", ""),
+        "note": drift.get("note", ""),
+        "opened": datetime.fromtimestamp(row.opened_s, UTC).isoformat(timespec="seconds"),
+        "state": "abandoned" if row.ended and state != "ended" else state,
+        "driven_s": drift.get("driven_s", 0.0),
+        "verdict": drift.get("verdict", "insufficient_data"),
+        "model": row.model,
+        "has_input": bool(row.has_input),
+    }
+
+
+def print_tests(rows: list[TestRow], as_json: bool) -> None:
+    tests = map(describe, rows)
+    if as_json:
+        for test in tests:
+            print(json.dumps(test))
+        return
+    table = Table("Test", "Vehicle", "Name", "State", "Minutes", "Verdict", "Input", box=None)
+    for test in tests:
+        cells = [test[key] for key in ("test", "vehicle", "name", "state")]
+        cells += [f"{test['driven_s'] / 60:.0f}", test["verdict"].replace("_", " ")]
+        cells += ["kept" if test["has_input"] else "dropped"]
+        table.add_row(*(Text(shown(cell)) for cell in cells))
+    # Wide, so that an id is never cut: people copy it.
+    Console(width=400).print(table if rows else "There are no tests.")

@@ -1,0 +1,77 @@
+"""Publish stored events in order, at least once."""
+
+import logging
+import sqlite3
+
+from drivemixd import topics
+from drivemixd.link import Link
+from drivemixd.state.database import get_fact, set_fact
+from drivemixd.state.results import latest_tests
+from drivemixd.status import Status
+
+IN_FLIGHT = 100
+MAX_RETAINED = 1000
+
+log = logging.getLogger(__name__)
+
+
+class Outbox:
+    """The events table is the queue; the fact `sent` says up to where the broker has it."""
+
+    def __init__(self, db: sqlite3.Connection, status: Status, max_unsent: int) -> None:
+        self._db, self._status, self._max_unsent = db, status, max_unsent
+        self._handed: int = get_fact(db, "sent", 0)
+        self._committed = self._handed
+        self._flying: dict[int, tuple[int, str]] = {}
+        self._first_refused: int | None = None
+        self.note_commit()
+
+    @property
+    def sent(self) -> int:
+        """A refused event counts as unsent, and is tried again on the next connection."""
+        waiting = [event for event, _ in self._flying.values()]
+        return min([self._handed + 1, self._first_refused or self._handed + 1, *waiting]) - 1
+
+    @property
+    def idle(self) -> bool:
+        return not self._flying and self._handed == self._committed
+
+    def save(self) -> None:
+        set_fact(self._db, "sent", self.sent)
+
+    def note_commit(self) -> None:
+        """Only committed events may be published: any other could be made anew after a kill."""
+        self._committed = self._db.execute("SELECT max(id) FROM events").fetchone()[0] or 0
+        self._status.unsent_events = self._committed - self.sent
+
+    def begin(self, link: Link) -> None:
+        """Start over on a new connection."""
+        self._handed, self._flying, self._first_refused = self.sent, {}, None
+        if (skipped := self._committed - self._handed - self._max_unsent) > 0:
+            log.warning("%d old events stay unpublished; `drivemixd export` has them", skipped)
+            self._status.counts["skipped_events"] += skipped
+            self._handed += skipped
+        if skipped > 0 or not link.resumed:  # a broker that lost our session lost these too
+            for test in latest_tests(self._db, MAX_RETAINED):
+                if test.drift and test.drift_id and test.drift_id <= self._handed:
+                    link.publish(topics.vehicle_topic(test.vehicle, "drift"), test.drift, 1, True)
+
+    def settle(self, packet_id: int, refused: bool) -> str | None:
+        """Take the broker's answer, and return the event's topic if it was to one of ours."""
+        event, topic = self._flying.pop(packet_id, (0, None))
+        if refused and event and not self._first_refused:
+            self._first_refused = event
+        return topic
+
+    def send(self, link: Link) -> None:
+        if self._handed == self._committed or len(self._flying) > IN_FLIGHT // 2:
+            return
+        rows = self._db.execute(
+            "SELECT events.id, vehicle, type, body FROM events JOIN tests ON key = test"
+            " WHERE events.id > ? AND events.id <= ? ORDER BY events.id LIMIT ?",
+            [self._handed, self._committed, IN_FLIGHT - len(self._flying)],
+        ).fetchall()
+        for event, vehicle, kind, body in rows:
+            topic = topics.vehicle_topic(vehicle, kind)
+            self._flying[link.publish(topic, body, retain=kind == "drift")] = event, topic
+            self._handed = event

@@ -1,0 +1,65 @@
+"""What the live page may ask of the daemon. Each call reads the database by itself."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from drivemix.errors import InputError
+from drivemix.events import Drift
+from drivemixd.commands import parse_command
+from drivemixd.mailbox import Mailbox
+from drivemixd.sources.limits import check_vehicle
+from drivemixd.state import results
+from drivemixd.state.database import reading
+from drivemixd.state.models import model_json
+from drivemixd.status import Status
+from drivemixd.web.backend import StoredTest, TestRecord
+
+MAX_LISTED = 1000
+
+
+@dataclass(frozen=True)
+class PageBackend:
+    folder: Path
+    status: Status
+    mailbox: Mailbox
+    serves: Callable[[str], bool]
+
+    def submit(self, vehicle: str, command: dict[str, str]) -> None:
+        if not self.serves(check_vehicle(vehicle)):
+            raise InputError(f"{vehicle} is not one of this daemon's vehicles")
+        if problem := self.status.problems.get("disk"):
+            raise InputError(problem)
+        self.mailbox.submit(vehicle, parse_command(json.dumps(command).encode(), vehicle))
+
+    def tests(self, vehicle: str | None, limit: int, offset: int) -> list[StoredTest]:
+        with reading(self.folder) as db:
+            return _stored(results.list_tests(db, vehicle, limit, offset, judged=True))
+
+    def latest_tests(self) -> list[StoredTest]:
+        with reading(self.folder) as db:
+            return _stored(results.latest_tests(db, MAX_LISTED))
+
+    def record(self, vehicle: str, test: str) -> TestRecord | None:
+        with reading(self.folder) as db:
+            row = results.find_test(db, test)
+            if not row or row.vehicle != vehicle:
+                return None
+            return TestRecord(model_json(db, row.model), self._events(row))
+
+    def metrics(self) -> bytes:
+        from drivemixd.metrics import render_metrics
+
+        return render_metrics(self.status)
+
+    def health(self) -> tuple[bool, dict[str, object]]:
+        return self.status.healthy, self.status.summary()
+
+    def _events(self, row: results.TestRow) -> Iterator[bytes]:
+        with reading(self.folder) as db:
+            yield from results.read_events(db, row)
+
+
+def _stored(rows: list[results.TestRow]) -> list[StoredTest]:
+    return [StoredTest(r.opened_s, Drift.model_validate_json(r.drift)) for r in rows if r.drift]

@@ -1,0 +1,79 @@
+"""Take each message to its vehicle. A bad one is counted and logged, and stops nothing."""
+
+import logging
+import sqlite3
+
+from paho.mqtt.client import MQTTMessage
+
+from drivemix.errors import InputError
+from drivemixd import topics
+from drivemixd.commands import Command, parse_command
+from drivemixd.fleet import Fleet
+from drivemixd.logs import Throttle
+from drivemixd.repeats import Receipts, digest_of
+from drivemixd.session import Session
+from drivemixd.sources.arrival import ArrivalClock
+from drivemixd.sources.intake import Intake
+from drivemixd.sources.limits import check_vehicle, shown
+from drivemixd.status import Status
+
+log = logging.getLogger(__name__)
+
+
+class Router:
+    def __init__(
+        self, session: Session, fleet: Fleet, intake: Intake, receipts: Receipts, status: Status
+    ) -> None:
+        self._session, self._fleet, self._intake = session, fleet, intake
+        self._receipts, self._counts = receipts, status.counts
+        self._clock = ArrivalClock()
+        self._complaints = Throttle(log)
+        self.commanded = False
+        """Somebody is waiting to see the effect of a command."""
+        self.payload_bytes = 0
+
+    def take(self, messages: list[MQTTMessage]) -> None:
+        for message in messages:
+            try:
+                self._take(message)
+            except sqlite3.Error:
+                raise
+            except Exception as error:
+                self._complain(error)
+
+    def obey(self, vehicle: str, command: Command) -> None:
+        self.commanded = True
+        try:
+            self._fleet.obey(vehicle, command)
+        except InputError as error:
+            self._complain(error)
+
+    def _take(self, message: MQTTMessage) -> None:
+        topic, payload, backlog = message.topic, bytes(message.payload), self._session.backlog
+        if topic == self._session.status_topic:
+            self._session.take_echo(payload)
+            return
+        self._counts["messages"] += 1
+        self.payload_bytes += len(payload)
+        digest = digest_of(topic, payload)
+        if message.qos and self._receipts.is_repeat(digest, message.mid, backlog):
+            self._counts["repeats"] += 1
+        elif topic.startswith(topics.PREFIX):
+            name = topics.controlled_vehicle(topic)
+            # An empty message clears a retained one.
+            if name is not None and payload and not message.retain and self._intake.serves(name):
+                self.obey(check_vehicle(name), parse_command(payload, shown(topic)))
+        elif (name := self._intake.vehicle_of(topic, payload)) is not None:
+            vehicle = self._fleet.vehicle(name)
+            if digest in vehicle.recent.digests:
+                self._counts["repeats"] += 1
+                return
+            now_us = self._clock.now_us()
+            if taken := self._intake.take(topic, payload, now_us, message.retain, backlog):
+                vehicle.heard = True
+                if taken[1]:
+                    vehicle.recent.add(digest)
+
+    def _complain(self, error: Exception) -> None:
+        self._counts["bad_messages"] += 1
+        self._complaints.warn(f"Bad message: {error}", not isinstance(error, InputError))

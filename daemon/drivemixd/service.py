@@ -1,0 +1,83 @@
+"""Run until told to stop, through full disks and damaged state."""
+
+import logging
+import select
+import sqlite3
+from contextlib import ExitStack
+
+from pydantic import ValidationError
+
+from drivemix.errors import InputError, first_problem
+from drivemixd.connection import build_client
+from drivemixd.loop import Loop
+from drivemixd.page_backend import PageBackend
+from drivemixd.process import Process
+from drivemixd.sources.intake import Intake
+from drivemixd.state.database import check_room, is_damage, locked, set_aside, writing
+
+RETRY_S = 2.0
+
+log = logging.getLogger(__name__)
+
+
+def serve(process: Process) -> None:
+    build_client(process.settings)  # a missing password or certificate is no reason to retry
+    with locked(process.folder), ExitStack() as stack:
+        _open_page(process, stack)
+        log.info("Model %s, state in %s", process.model.hash, process.folder)
+        while not process.mailbox.stopping:
+            try:
+                _run_loop(process)
+            except sqlite3.Error as error:
+                _weather(process, error)
+        process.notifier.send("STOPPING=1")
+    log.info("Stopped")
+
+
+def _run_loop(process: Process) -> None:
+    with writing(process.folder) as db:
+        if "disk" in process.status.problems:
+            check_room(db)
+        loop = Loop(process, db)
+        if process.status.clear("disk"):
+            log.info("There is room in %s again", process.folder)
+        process.notifier.send("READY=1")  # whether or not the broker is there yet
+        loop.run()
+
+
+def _weather(process: Process, error: sqlite3.Error) -> None:
+    """Nobody is there to help, so the daemon goes on as well as it can."""
+    if is_damage(error):
+        aside = set_aside(process.folder)
+        process.status.report(
+            "state",
+            f"the state was damaged ({error}); it is kept in {aside}, and tests start anew",
+        )
+        return
+    process.report_storage(error)
+    process.notifier.send("READY=1")
+    process.beat()
+    process.mailbox.hush()
+    if not process.mailbox.stopping:
+        select.select([process.mailbox.bell], [], [], RETRY_S)
+
+
+def _open_page(process: Process, stack: ExitStack) -> None:
+    settings = process.settings
+    if settings.http == "off":
+        return
+    from drivemixd.web import server
+    from drivemixd.web.settings import WebSettings
+
+    try:
+        web = WebSettings(
+            listen=settings.http,
+            token_file=settings.http_token_file,
+            allowed_hosts=settings.http_allowed_hosts,
+        )
+    except ValidationError as error:
+        raise InputError(f"bad setting: http {first_problem(error)}") from None
+    serves = Intake(process.model, process.config).serves
+    backend = PageBackend(process.folder, process.status, process.mailbox, serves)
+    if page := server.serve(web, process.board, backend):
+        stack.callback(page.close)

@@ -1,0 +1,170 @@
+"""Stay subscribed: connect, reconnect, know what is backlog, and say how the daemon is doing."""
+
+import json
+import logging
+import secrets
+import select
+import socket
+import sqlite3
+import time
+
+from paho.mqtt.client import MQTTMessage
+
+from drivemix.errors import InputError
+from drivemixd import topics
+from drivemixd.link import Link
+from drivemixd.outbox import Outbox
+from drivemixd.settings import Settings
+from drivemixd.state.database import get_fact, set_fact
+from drivemixd.status import Status
+
+RETRY_S = 0.1, 5.0
+STATUS_S = 10.0
+ECHO_S = 5.0
+FAREWELL_S = 2.0
+
+log = logging.getLogger(__name__)
+
+
+class Session:
+    """The daemon subscribes to its own status. The broker queues that behind all that it has kept
+    for us, so the first status of a connection marks the end of the backlog when it comes back.
+    """
+
+    def __init__(
+        self, db: sqlite3.Connection, settings: Settings, status: Status, filters: list[str]
+    ) -> None:
+        self._db, self._settings, self._status = db, settings, status
+        self.status_topic = topics.status_topic(settings.name)
+        self.outbox = Outbox(db, status, settings.max_unsent)
+        self.link: Link | None = None
+        self.backlog = False
+        self._token = ""
+        self._retry_at, self._retry_s = 0.0, RETRY_S[0]
+        self._echo_due: float | None = None
+        self._announced: dict[str, object] = {}
+        self._announced_at = 0.0
+        self._filters: list[str] = []
+        set_fact(db, "client_id", get_fact(db, "client_id") or f"drivemixd{secrets.token_hex(7)}")
+        self._client_id: str = settings.client_id or get_fact(db, "client_id")
+        self.follow(filters)
+
+    def follow(self, filters: list[str]) -> None:
+        """Take these topic filters. Call it with nothing left to acknowledge, and then commit."""
+        wanted = [*filters, topics.CONTROL, self.status_topic]
+        ever = {*json.loads(get_fact(self._db, "filters", "[]")), *wanted}
+        set_fact(self._db, "filters", json.dumps(sorted(ever)))
+        if wanted != self._filters:
+            self._filters, self._stale = wanted, ever.difference(wanted)
+            if self.link:
+                self.link.subscribe(self._filters, self._stale)
+
+    def poll(self, timeout_s: float, bell: socket.socket) -> list[MQTTMessage]:
+        if not (link := self.link):
+            select.select([bell], [], [], timeout_s)
+            return []
+        messages = link.poll(timeout_s, bell)
+        if link.granted is not None:
+            self._take_grants(link)
+        if link.answers:
+            self._take_answers(link)
+        return messages
+
+    def take_echo(self, payload: bytes) -> None:
+        if self._token.encode() in payload:
+            self.backlog, self._echo_due = False, None
+            self._status.clear("echo")
+
+    def deliver(self) -> None:
+        """After a commit: publish its events, and acknowledge its messages."""
+        self.outbox.note_commit()
+        if self.link and self.link.alive:
+            if self._status.connected:
+                self.outbox.send(self.link)
+            self.link.acknowledge()
+
+    def maintain(self, idle: bool) -> None:
+        """Call between commits. `idle` says that the loop has mostly been waiting."""
+        now = time.monotonic()
+        if self.link:
+            self.link.keep_alive()
+            if not self.link.alive:
+                why = self.link.farewell.replace("Unspecified error", "the connection was closed")
+                self._fail(f"lost the broker at {self._settings.address}: {why}")
+        if not self.link and now >= self._retry_at:
+            self._connect()
+        elif self._status.connected:
+            if idle and self._echo_due and now > self._echo_due:
+                self.backlog, self._echo_due = False, None
+                problem = f"{self.status_topic} does not come back from the broker"
+                self._status.report("echo", f"{problem}; may this user read and write drivemix/#?")
+            self._announce()
+
+    def close(self, bell: socket.socket) -> None:
+        """Give the broker a moment to take what is unsent, and say that we are gone."""
+        if not (link := self.link):
+            return
+        deadline = time.monotonic() + FAREWELL_S
+        while link.alive and not self.outbox.idle and time.monotonic() < deadline:
+            self.poll(0.05, bell)
+        self._status.connected = False
+        farewell = link.publish(self.status_topic, json.dumps(self._status.summary()), retain=True)
+        deadline = time.monotonic() + FAREWELL_S
+        while link.alive and farewell not in dict(link.answers) and time.monotonic() < deadline:
+            link.poll(0.05, bell)
+        link.close()
+        self.link = None
+
+    def _connect(self) -> None:
+        try:
+            link = self.link = Link(self._settings, self._client_id)
+        except InputError as error:
+            self._fail(str(error))
+            return
+        self._status.counts["connections"] += 1
+        self._status.protocol = "5" if link.version_5 else "3.1.1"
+        self.backlog, self._token = link.resumed, secrets.token_hex(8)
+        self.outbox.begin(link)
+        link.subscribe(self._filters, self._stale)
+
+    def _fail(self, problem: str) -> None:
+        self.link, self._status.connected = None, False
+        self._status.report("broker", problem)
+        self._retry_at = time.monotonic() + self._retry_s
+        self._retry_s = min(1.5 * self._retry_s, RETRY_S[1])
+
+    def _take_grants(self, link: Link) -> None:
+        grants, link.granted = zip(self._filters, link.granted or [], strict=False), None
+        refused = {name: reason for name, reason in grants if reason.is_failure}
+        refused.pop(self.status_topic, None)
+        for subject in ("broker", "subscription", "publish"):
+            self._status.clear(subject)
+        if refused:
+            listed = ", ".join(f"{name} ({reason})" for name, reason in refused.items())
+            self._status.report("subscription", f"the broker refused the subscription to {listed}")
+        self._status.connected, self._announced = True, {}
+        self._retry_s, self._echo_due = RETRY_S[0], time.monotonic() + ECHO_S
+        self._announce()
+        self.outbox.send(link)
+        if granted := ", ".join(name for name in self._filters[:-1] if name not in refused):
+            where = f"{self._settings.address} (MQTT {self._status.protocol})"
+            log.info("Subscribed to %s at %s", granted, where)
+
+    def _take_answers(self, link: Link) -> None:
+        answers, link.answers = link.answers, []
+        for packet_id, reason in answers:
+            topic = self.outbox.settle(packet_id, reason.is_failure) or topics.PREFIX
+            if reason.is_failure and "publish" not in self._status.problems:
+                self._status.report("publish", f"the broker refused to publish {topic}: {reason}")
+        self.outbox.send(link)
+
+    def _announce(self) -> None:
+        """Publish the status: at once if it says something new, and now and then if counts do."""
+        summary, since_s = self._status.summary(), time.monotonic() - self._announced_at
+        changed = {key for key, value in summary.items() if self._announced.get(key) != value}
+        urgent = changed & {"state", "problems", "model"}
+        period_s = 1.0 if changed & {"bad_messages", "vehicles"} else STATUS_S
+        if self.link and (urgent or (changed and since_s >= period_s)):
+            self._announced, self._announced_at = summary, time.monotonic()
+            payload = json.dumps({**summary, "connection": self._token})
+            self.link.publish(self.status_topic, payload, retain=True)
