@@ -14,3 +14,8 @@ def encoding_of(data: bytes) -> str:
 
 def decode_text(data: bytes) -> str:
     return data.decode(encoding_of(data), "replace").removeprefix("\ufeff")
+
+
+def printable(text: str) -> str:
+    """Keep a name from a file from sending control codes to a terminal."""
+    return "".join(sign if sign.isprintable() else " " for sign in text)

@@ -123,7 +123,7 @@ def split_unit(header: str) -> tuple[str, str]:
     header = header.strip()
     if len(header) > 500:
         return header, ""
-    if found := _BRACKETED.fullmatch(header):
+    if (found := _BRACKETED.fullmatch(header)) and len(header) - len(found[1]) < 32:
         unit = (found[2] or found[3] or "").strip()
         return found[1], unit.replace("Â°", "°")
     if (found := _APPENDED.fullmatch(header)) and known_unit(found[2]):

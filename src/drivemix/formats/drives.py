@@ -46,6 +46,11 @@ class Found:
     unusable: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
 
+    def require_drives(self) -> list[Drive]:
+        if not self.drives:
+            raise InputError(self.unusable[0] if self.unusable else "these folders hold no logs")
+        return self.drives
+
 
 def find_drives(paths: Iterable[Path | str], config: Config) -> Found:
     """Search files and folders. Drives come in the order of their first files."""

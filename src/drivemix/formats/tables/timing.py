@@ -12,6 +12,7 @@ from drivemix.formats.tables.header import Head, is_stamp, time_likeness, time_u
 from drivemix.formats.tables.numbers import decimal_mark, is_number, read_number
 from drivemix.units import words
 
+_EXPORTED = ["time", "signal", "value"]
 _SPREADSHEET_DAYS = 36_526, 73_050
 _SPREADSHEET_1970 = 25_569
 
@@ -39,6 +40,8 @@ def find_time(head: Head, settings: Table, mark: str) -> TimeColumn:
         if any("E+" in cell for cell in cells) and len(set(cells)) <= len(cells) // 2:
             raise InputError(f'a spreadsheet has rounded the times in "{name}" to {cells[0]}')
         stated = settings.time_unit or head.units[place]
+        if head.names == _EXPORTED and all("." in cell for cell in cells) and numbers[0] < 1e6:
+            stated = stated or "s"
         return TimeColumn(place, *_scale(name, stated, numbers))
     short = not any(parts["hour"] for parts in clocks)
     if short and (clocks[0]["date"] or not any(parts["fraction"] for parts in clocks)):

@@ -1,0 +1,39 @@
+"""`drivemix inspect`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from drivemix.cli.options import AsJson, ConfigFile, Dbcs, Jobs, Logs
+
+
+def inspect(
+    logs: Logs,
+    as_json: AsJson = False,
+    suggest: Annotated[
+        Path | None,
+        Option(metavar="CONFIG.toml", help="Write a configuration for `drivemix train --config`."),
+    ] = None,
+    config: ConfigFile = None,
+    dbc: Dbcs = None,
+    jobs: Jobs = None,
+) -> None:
+    """Show what logs hold, and which of their signals describe driving."""
+    from drivemix.config import load_config
+    from drivemix.survey.inspection import inspect_logs
+    from drivemix.survey.printing import print_inspection
+    from drivemix.survey.suggestion import check_replaceable, write_suggestion
+
+    settings = load_config(config, dbc)
+    if suggest:
+        check_replaceable(suggest)
+    inspection = inspect_logs(logs, settings, jobs)
+    if as_json:
+        print(inspection.model_dump_json(indent=2))
+    else:
+        print_inspection(inspection)
+    if suggest:
+        write_suggestion(suggest, inspection.signals, settings)
+        print(f"Wrote {suggest}; give it to `drivemix train` as --config.", file=sys.stderr)

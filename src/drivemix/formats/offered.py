@@ -1,0 +1,43 @@
+"""All the signals that a drive offers, for commands that are not told which to read."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from drivemix.config import Config
+from drivemix.formats.drives import Drive
+from drivemix.formats.log import Channel
+from drivemix.formats.mapping import SignalMap
+from drivemix.formats.names import Catalogue
+from drivemix.formats.opening import blaming, open_log
+from drivemix.settings import name_key
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    channels: list[Channel]
+    """Named so that `read_drive` finds each; a configured signal has its configured name."""
+    unknown_ids: Counter[str]
+    """Frames per CAN id that no DBC describes."""
+
+
+def find_offer(drive: Drive, config: Config) -> Offer:
+    configured = SignalMap([Channel(name) for name in config.signals], config)
+    channels: dict[str, Channel] = {}
+    unknown_ids: Counter[str] = Counter()
+    for path in drive.files:
+        with blaming(path):
+            log = open_log(path, config)
+            catalogue = Catalogue.of(log)
+            renamed = {
+                found.place: Channel(own.name, found.unit)
+                for index, own in enumerate(configured.wanted)
+                if (found := configured.locate(index, catalogue))
+            }
+            for place in catalogue.occurring(range(len(log.channels))):
+                own = log.channels[place]
+                channel = renamed.get(place) or Channel(catalogue.unique_name(place), own.unit)
+                key = name_key(channel.name)
+                if place in renamed or key not in channels:
+                    channels[key] = Channel(channel.name, channel.unit, own.group)
+            unknown_ids.update(getattr(log, "unknown_ids", {}))
+    return Offer(list(channels.values()), unknown_ids)
