@@ -53,7 +53,7 @@ class Intake:
             route = self.router.route(topic)
             return route and (route.vehicle or self.router.open(route, payload)[0])
         except InputError as error:
-            raise InputError(f"{shown(topic)}: {error}") from None
+            raise InputError(f"{shown(topic)}: {shown(error, 300)}") from None
 
     def take(
         self,
@@ -78,7 +78,7 @@ class Intake:
             add = add_frames if route.source.format == "can" else add_values
             stamped = add(stream, route, rows, arrival_us, retained, backlog)
         except InputError as error:
-            raise InputError(f"{shown(topic)}: {error}") from None
+            raise InputError(f"{shown(topic)}: {shown(error, 300)}") from None
         if stream.used:
             self._streams[vehicle] = self._filled[vehicle] = stream
         return None if stamped is None else (vehicle, stamped)

@@ -1,6 +1,6 @@
 """What one message may hold, and how its text is shown."""
 
-from drivemix.errors import InputError
+from drivemix.errors import InputError, printable
 
 MAX_PAYLOAD_BYTES = 1 << 20
 MAX_DEPTH = 8
@@ -17,7 +17,7 @@ MAX_REMEMBERED = 50_000
 def shown(text: object, most: int = 80) -> str:
     """Make a sender's text short and harmless for a log or a terminal."""
     whole = str(text)
-    start = "".join(each if each.isprintable() else "?" for each in whole[:most])
+    start = printable(whole[:most])
     return start + "..." if len(whole) > most else start
 
 

@@ -117,7 +117,8 @@ class Source(Strict):
         return self
 
 
-ROWS = Source(topic="vehicles/{vehicle}/signals", format="json", time="t", time_unit="s")
+STAMP = "t"
+ROWS = Source(topic="vehicles/{vehicle}/signals", format="json", time=STAMP, time_unit="s")
 VALUES = Source(topic="vehicles/{vehicle}/signals/{signal}", format="value")
 PLAYED = "played"
 """The key in a message's first row by which `play` says: these are in the model's terms."""

@@ -23,7 +23,14 @@ BO_ 2147484160 Pedals: 1 ECU
 
 def frontend(units=UNITS, held=()):
     limits = Limits(low=-100, high=300, stuck_s=STUCK_S, slow_s=3)
-    common = {"rate_hz": 10, "minimum": -50, "maximum": 150, "deviation": 20, "limits": limits}
+    common = {
+        "rate_hz": 10,
+        "minimum": -50,
+        "maximum": 150,
+        "deviation": 20,
+        "rest": 0,
+        "limits": limits,
+    }
     return Frontend(
         inputs=[
             Input(name=n, unit=u, hold=n in held, max_age_s=None if n in held else 3, **common)

@@ -90,7 +90,7 @@ def test_measurements_flushed_one_after_another_are_each_spread_and_none_is_late
         for name in UNITS:
             lines = [f"m {name}={row} {NOW_S + row // 10}" for row in range(start, start + 100)]
             fed.send("telegraf/a/m", "\n".join(lines))
-    table = samples(fed)[10:-10]
+    table = samples(fed)[10:290]
     assert table.tolist() == [[row] * 3 for row in range(10, 290)]
 
 

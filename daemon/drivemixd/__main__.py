@@ -1,0 +1,6 @@
+"""`python -m drivemixd`."""
+
+from drivemixd.cli.main import main
+
+if __name__ == "__main__":
+    main()

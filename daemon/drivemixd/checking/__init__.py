@@ -1,0 +1,1 @@
+"""`drivemixd check`: does a vehicle send what the model needs?"""

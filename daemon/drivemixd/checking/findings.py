@@ -1,0 +1,89 @@
+"""Hold what a vehicle sent against what the model needs."""
+
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from drivemix.model import NO_LIMIT, Frontend, Input
+from drivemix.sampler import settle_timing
+from drivemix.units import words
+from drivemixd.checking.tally import SignalTally, Tally, VehicleTally
+from drivemixd.sources.settings import PLAYED, STAMP
+
+BURST_S = 12.0
+"""A gateway may keep its readings for this long before it sends them."""
+_SURELY_NOT_SECONDS_US = 1e17
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    signal: Input
+    seen: SignalTally
+    age_s: float | None
+    """Since the last reading arrived."""
+    max_age_s: float | None
+    state: str
+    problem: str | None = None
+
+
+def judge(model: Frontend, tally: Tally, vehicle: VehicleTally, now_us: int) -> list[Finding]:
+    timing, rules = tally.intake.timing(model), tally.rules
+    newest_us = max((each.newest_us for each in vehicle.signals.values()), default=0)
+    findings = []
+    for place, signal in enumerate(model.inputs):
+        seen, age_s = vehicle.signals.get(place, SignalTally()), None
+        held = place in rules.held
+        max_age_s = None if held else settle_timing(signal, timing)[1]
+        if seen.readings:
+            age_s = max(0.0, (now_us - seen.arrived_us) / 1e6)
+            wait_s = max(seen.longest_wait_s, (newest_us - seen.newest_us) / 1e6)
+            outcome = _range(signal, seen) or _pace(signal, seen, age_s, wait_s, max_age_s)
+        elif (value := vehicle.retained.get(signal.name)) is not None:
+            seen.low = seen.high = value
+            usable = held and place != rules.speed and vehicle.messages
+            problem = None if usable else "has only a retained value, which is no driving"
+            outcome = _range(signal, seen) or ("retained", problem)
+        else:
+            outcome = "missing", f"does not arrive{_hint(signal.name, vehicle.unused_names)}"
+        findings.append(Finding(signal, seen, age_s, max_age_s, *outcome))
+    return findings
+
+
+def _range(signal: Input, seen: SignalTally) -> tuple[str, str] | None:
+    if signal.limits.low <= seen.low and seen.high <= signal.limits.high:
+        return None
+    return "out of range", "is far outside the fleet's range; check its `unit` and `invalid` values"
+
+
+def _pace(
+    signal: Input, seen: SignalTally, age_s: float, wait_s: float, max_age_s: float | None
+) -> tuple[str, str | None]:
+    if abs(seen.newest_us) > _SURELY_NOT_SECONDS_US:
+        return "bad stamps", "has stamps that look like milliseconds, where seconds are expected"
+    if max_age_s is None:
+        return "ok", None
+    if wait_s > max_age_s:
+        cure = "send it more often, or set its `max_age_s` or `hold`"
+        return "gaps", f"was up to {wait_s:.3g} s apart, and lasts {max_age_s:g} s; {cure}"
+    if age_s > max_age_s + BURST_S:
+        return "stopped", f"last came {age_s:.0f} s ago"
+    if seen.rate_hz is None:
+        return "once", "came at one instant only; listen for longer, and check the stamps"
+    if signal.limits.slow_changes < NO_LIMIT and 1 / seen.rate_hz >= signal.limits.slow_s:
+        cure = "send it more often, or train on logs of this rate"
+        return "too slow", f"comes too slowly for this model, and would be left out; {cure}"
+    return "ok", None
+
+
+def _hint(wanted: str, offered: set[str]) -> str:
+    own = words(wanted)
+
+    def likeness(name: str) -> float:
+        theirs = words(name)
+        shared = {word for word in own if len(word) > 2} & set(theirs)
+        spelling = SequenceMatcher(None, "".join(own), "".join(theirs)).ratio()
+        return spelling + 0.6 * len(shared) / len(own) if own else spelling
+
+    best = max(sorted(offered - {STAMP, PLAYED}), key=likeness, default=None)
+    if best is None or likeness(best) < 0.6:
+        return ""
+    return f'; did you mean "{best}"? Then add that to its `names`'

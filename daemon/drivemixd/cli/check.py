@@ -1,0 +1,49 @@
+"""`drivemixd check`."""
+
+from typing import Annotated
+
+from typer import Exit, Option
+
+from drivemix.cli.options import ConfigFile, Dbcs, ModelFile
+from drivemix.cli.program import tell
+from drivemix.errors import InputError
+from drivemixd.cli.options import Broker, CaFile, CertFile, KeyFile, PasswordFile, Username
+
+
+def check(
+    model: ModelFile,
+    broker: Broker = None,
+    seconds: Annotated[float, Option(metavar="S", help="How long to listen.")] = 15,
+    vehicle: Annotated[str | None, Option(metavar="ID", help="Only this vehicle.")] = None,
+    config: ConfigFile = None,
+    dbc: Dbcs = None,
+    username: Username = None,
+    password_file: PasswordFile = None,
+    ca_file: CaFile = None,
+    cert_file: CertFile = None,
+    key_file: KeyFile = None,
+) -> None:
+    """Before a drive, listen for the model's signals.
+
+    Exits with 0 if all is well, 3 if something is wrong, 4 if nothing came.
+    """
+    from drivemix.config import load_config
+    from drivemix.model import load_model
+    from drivemixd.checking.listening import conclude, listen
+    from drivemixd.checking.tally import Tally
+    from drivemixd.settings import load_settings
+    from drivemixd.visitor import Visitor
+
+    if not 0 < seconds <= 3600:
+        raise InputError("--seconds must be above 0, and at most 3600")
+    fleet, source = load_model(model), load_config(config, dbc)
+    login = {"username": username, "password_file": password_file}
+    certificates = {"ca_file": ca_file, "cert_file": cert_file, "key_file": key_file}
+    settings = load_settings(source, broker=broker, **login, **certificates)
+    tally = Tally(fleet, source, vehicle)
+    with Visitor(settings) as visitor:
+        for topic in tally.intake.filters:
+            visitor.subscribe(topic)
+        tell(f"Listening for {seconds:g} s on {settings.address}")
+        ended_us = listen(visitor, tally, seconds)
+    raise Exit(conclude(fleet, tally, ended_us))

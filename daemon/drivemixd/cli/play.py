@@ -1,0 +1,73 @@
+"""`drivemixd play`."""
+
+from math import inf
+from typing import Annotated
+
+from typer import Option
+
+from drivemix.cli.options import ConfigFile, Dbcs, Logs, ModelFile
+from drivemix.cli.program import tell
+from drivemix.errors import InputError
+from drivemixd.cli.options import Broker, CaFile, CertFile, KeyFile, PasswordFile, Username
+
+SLOWEST = 0.01
+
+
+def play(
+    logs: Logs,
+    model: ModelFile,
+    vehicle: Annotated[str, Option(metavar="ID", help="The vehicle to send as.")],
+    broker: Broker = None,
+    speed: Annotated[str, Option(metavar="N|max", help="How many times as fast as driven.")] = "1",
+    end: Annotated[bool, Option("--end", help="End the test after the last reading.")] = False,
+    config: ConfigFile = None,
+    dbc: Dbcs = None,
+    username: Username = None,
+    password_file: PasswordFile = None,
+    ca_file: CaFile = None,
+    cert_file: CertFile = None,
+    key_file: KeyFile = None,
+) -> None:
+    """Stream logs to a broker, one after another, as a vehicle would."""
+    from rich.console import Console
+
+    from drivemix.config import load_config
+    from drivemix.logs import find_logs
+    from drivemix.model import load_model
+    from drivemix.report.terminal import duration
+    from drivemixd.playing.player import play_drives, send_command
+    from drivemixd.settings import load_settings
+    from drivemixd.sources.limits import check_vehicle
+    from drivemixd.visitor import Visitor
+
+    factor, fleet, source = parse_speed(speed), load_model(model), load_config(config, dbc)
+    check_vehicle(vehicle)
+    login = {"username": username, "password_file": password_file}
+    certificates = {"ca_file": ca_file, "cert_file": cert_file, "key_file": key_file}
+    settings = load_settings(source, broker=broker, **login, **certificates)
+    found = find_logs(logs, source, tell)
+    if found.unusable:
+        raise InputError(f"{found.unusable[0]}; leave it out")
+    readings, played_s = 0, 0.0
+    with Visitor(settings) as visitor, Console(stderr=True).status("Playing") as status:
+        for batch in play_drives(found.drives, fleet, source, visitor, vehicle, factor, tell):
+            readings, played_s = readings + batch.readings, batch.played_s
+            status.update(f"Playing: {duration(played_s)}")
+        if not readings:
+            raise InputError("the logs have none of the model's signals")
+        if end:
+            send_command(visitor, vehicle, "end")
+    for topic in sorted(visitor.unheard)[-1:]:
+        tell(f"nobody was subscribed to {topic}; start `drivemixd run` first")
+    ended = ", then `end`" if end else ""
+    print(f"Played {readings:,} readings ({duration(played_s)}) as {vehicle}{ended}")
+
+
+def parse_speed(text: str) -> float:
+    try:
+        factor = inf if text.strip().lower() == "max" else float(text)
+    except ValueError:
+        factor = 0.0
+    if not factor >= SLOWEST:
+        raise InputError(f'--speed takes "max" or a number of at least {SLOWEST}')
+    return factor

@@ -1,0 +1,1 @@
+"""`drivemixd demo`: the whole job, on simulated drives."""

@@ -1,0 +1,1 @@
+"""`drivemixd play`: logs onto a broker."""

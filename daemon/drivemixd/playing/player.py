@@ -1,0 +1,73 @@
+"""Send drives to a broker, as one vehicle, at a pace that loses nothing."""
+
+import secrets
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from pydantic_core import to_json
+
+from drivemix.config import Config
+from drivemix.formats.drives import Drive, read_drive
+from drivemix.formats.skipped import describe_skipped
+from drivemix.logs import Tell
+from drivemix.model import Frontend
+from drivemix.records import Mark, Record
+from drivemixd.playing.batches import Batch, batches
+from drivemixd.sources.binding import channels_of
+from drivemixd.sources.settings import PLAYED, ROWS
+from drivemixd.sources.topics import filter_of
+from drivemixd.topics import vehicle_topic
+from drivemixd.visitor import Visitor
+
+# A broker acknowledges what it then drops: mosquitto queues 1,000 messages for a subscriber,
+# who may take only 20 a second.
+BURST_MESSAGES = 200
+MESSAGES_PER_S = 20
+
+
+def play_drives(
+    drives: Sequence[Drive],
+    model: Frontend,
+    config: Config,
+    broker: Visitor,
+    vehicle: str,
+    speed: float,
+    tell: Tell,
+) -> Iterator[Batch]:
+    """Yield each batch once it is sent, and end once the broker has them all."""
+    names = [each.name for each in model.inputs]
+    # It also keeps a log that is played twice from being taken for repeated messages.
+    run = secrets.randbelow(1 << 31)
+    started_s = None
+    for sent, batch in enumerate(batches(_records(drives, model, config, tell), names, speed)):
+        if isinstance(batch, Mark):
+            if batch.kind in ("pause", "resume"):
+                send_command(broker, vehicle, batch.kind)
+            continue
+        started_s = started_s or time.monotonic()
+        due_s = max(batch.played_s / speed, (sent - BURST_MESSAGES) / MESSAGES_PER_S)
+        # After a stall the schedule moves, or catching up would be one more burst.
+        started_s = max(started_s, time.monotonic() - due_s - BURST_MESSAGES / MESSAGES_PER_S)
+        time.sleep(max(0.0, started_s + due_s - time.monotonic()))
+        batch.rows[0][PLAYED] = run + sent
+        broker.publish(filter_of(ROWS.topic, vehicle), to_json(batch.rows))
+        yield batch
+    broker.settle()
+
+
+def send_command(broker: Visitor, vehicle: str, command: str) -> None:
+    """MQTT keeps order only within a topic, so wait for the readings first."""
+    broker.settle()
+    broker.publish(vehicle_topic(vehicle, "control"), to_json({"command": command}))
+    broker.settle()
+
+
+def _records(
+    drives: Sequence[Drive], model: Frontend, config: Config, tell: Tell
+) -> Iterator[Record]:
+    for drive in drives:
+        skipped: Counter[str] = Counter()
+        yield from read_drive(drive, channels_of(model), config, skipped, partial=len(drives) > 1)
+        if skipped:
+            tell(f"{drive.name}: skipped {describe_skipped(skipped)}")
