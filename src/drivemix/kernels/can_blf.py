@@ -64,14 +64,14 @@ def parse_objects(data: Bytes, rows: Ints, lost: bool) -> tuple[int, int, int, b
             bus, can_id, offset = _u16(data, body) & 0xFF, _u32(data, body + 4), body + 40
             extension = _u16(data, body + 34) >> 8
             end = min(start + extension, at) if extension else at
-            length = max(0, min(_u16(data, body + 2) & 0xFF, end - offset))
+            length = max(0, min(_u16(data, body + 2) & 0xFF, end - offset, 64))
             length = _REMOTE if _u32(data, body + 12) & 0x10 else length
         elif is_frame:
             bus, can_id, offset = _u16(data, body), _u32(data, body + 4), body + 8
             length = min(_u16(data, body + 2) >> 8, 8)
             if kind == _FD:
                 offset = body + 20
-                length = min(_u16(data, body + 14) & 0xFF, at - offset)
+                length = min(_u16(data, body + 14) & 0xFF, at - offset, 64)
             length = _REMOTE if _u16(data, body + 2) & 0x80 else length
         if high >> (24 if tens_of_us else 31):
             damaged += 1

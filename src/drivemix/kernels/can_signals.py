@@ -114,13 +114,15 @@ def cut_signals(
             start, stop = bounds[group[row]], bounds[group[row] + 1]
             if count + stop - start > len(out_row):
                 break
+            paged_by, page = -1, np.int64(0)
             for entry in range(start, stop):
                 field = child = listed[entry]
                 while fields[child, PARENT] >= 0:
                     parent = fields[child, PARENT]
-                    if fields[parent, NEEDED_BYTES] > length[row]:
-                        break
-                    page = _bits(data, offset[row], fields, parent)
+                    if parent != paged_by:
+                        if fields[parent, NEEDED_BYTES] > length[row]:
+                            break
+                        paged_by, page = parent, _bits(data, offset[row], fields, parent)
                     if not _within(page, spans, fields[child, PAGES], fields[child, INVALID]):
                         break
                     child = parent

@@ -127,7 +127,9 @@ def _payload(text: Bytes, at: int, length: int, base: int, data: Bytes, to: int)
         if value > 255 or not (text[at] <= _SPACE or text[at] == ord(",")) or text[at] == 0:
             return DAMAGED
         data[to + index] = value
-    return length if length >= 0 else DAMAGED
+    # A stamp here is that of a line written after a cut, so the last byte may have been longer.
+    _, at = _number(text, _skip(text, at), 10)
+    return DAMAGED if length < 0 or text[at] == ord(".") or text[at] == ord("(") else length
 
 
 @scanner

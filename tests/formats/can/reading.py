@@ -45,9 +45,8 @@ def frames_from(messages, bus_shift=0):
             rows.append((time_us, "error" if m.is_error_frame else "remote"))
         else:
             bus = m.channel + bus_shift if isinstance(m.channel, int) else m.channel
-            rows.append(
-                (time_us, bus, m.arbitration_id | EXTENDED * m.is_extended_id, bytes(m.data))
-            )
+            extended = m.is_extended_id or m.arbitration_id > 0x7FF
+            rows.append((time_us, bus, m.arbitration_id | EXTENDED * extended, bytes(m.data)))
     return rows
 
 

@@ -15,7 +15,7 @@ from drivemix.formats.can.frames import Frames
 from drivemix.kernels.can_blf import MAX_OBJECT_BYTES, MIN_FRAME_BYTES, parse_objects
 
 _FILE = struct.Struct("<4xI8xQ16x8H")
-_OBJECT = struct.Struct("<4s4xIIH14x")
+_OBJECT = struct.Struct("<4s4xIIH6xI4x")
 _CONTAINER = 10
 _STORED = 0
 _DAMAGED = "damaged BLF blocks"
@@ -79,15 +79,17 @@ def _contents(
         return len(buffer) - at >= size
 
     while fill(_OBJECT.size):
-        signature, size, kind, method = _OBJECT.unpack_from(buffer, at)
+        signature, size, kind, method, unpacked = _OBJECT.unpack_from(buffer, at)
         content = None
         if signature == b"LOBJ" and _OBJECT.size <= size <= MAX_OBJECT_BYTES:
             whole = fill(size)
             body = memoryview(buffer)[at : at + size]
-            if kind == _CONTAINER:
-                content = _unpack(body[_OBJECT.size :], method, whole)
-            elif whole and not lost:
-                content = bytes(body)
+            if kind != _CONTAINER:
+                content = bytes(body) if whole and not lost else None
+            elif method != _STORED:
+                content = _inflate(body[_OBJECT.size :], whole)
+            elif size == _OBJECT.size + unpacked:
+                content = bytes(body[_OBJECT.size :])
         if content is None:
             found = buffer.find(b"LOBJ", at + 1)
             step = (found if found >= 0 else len(buffer) - 3) - at
@@ -106,9 +108,7 @@ def _contents(
         broken[CUT] = 1
 
 
-def _unpack(packed: memoryview, method: int, whole: bool) -> bytes | None:
-    if method == _STORED:
-        return bytes(packed)
+def _inflate(packed: memoryview, whole: bool) -> bytes | None:
     inflater = zlib.decompressobj()
     with suppress(zlib.error):
         content = inflater.decompress(packed, MAX_OBJECT_BYTES)

@@ -10,6 +10,7 @@ from drivemix.errors import InputError
 from drivemix.formats.can.dbc_repair import DIGIT_GUARD, repair
 from drivemix.formats.can.frames import EXTENDED
 from drivemix.formats.can.unavailable import unavailable_spans
+from drivemix.text import decode_text
 
 if TYPE_CHECKING:
     from cantools.database import can
@@ -65,14 +66,11 @@ def load_dbc(path: Path) -> list[Message]:
 
 
 def _text(path: Path) -> str:
-    from charset_normalizer import from_bytes
-
     with path.open("rb") as file:
         content = file.read(MAX_DBC_BYTES + 1)
     if len(content) > MAX_DBC_BYTES:
         raise InputError(f"{path} is above {MAX_DBC_BYTES >> 20} MiB; is it a DBC file?")
-    encodings = ["utf_8", "utf_16", "cp1252", "latin_1"]
-    return str(from_bytes(content, cp_isolation=encodings, threshold=10).best() or "")
+    return decode_text(content)
 
 
 def _check_pages(text: str) -> None:

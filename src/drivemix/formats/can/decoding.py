@@ -1,6 +1,6 @@
 """Blocks of frames to readings of the chosen signals, for logs and live sources alike."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate, chain
@@ -11,7 +11,7 @@ from drivemix.arrays import Indexes, Ints
 from drivemix.errors import InputError
 from drivemix.formats.can.catalogue import Catalogue, sender_rank
 from drivemix.formats.can.frames import ERROR, REMOTE, Frames, id_text
-from drivemix.formats.can.layout import lay_out
+from drivemix.formats.can.layout import fields_by_channel, lay_out
 from drivemix.formats.can.unavailable import UNAVAILABLE
 from drivemix.kernels.can_signals import cut_signals, group_frames
 from drivemix.records import Readings
@@ -48,10 +48,8 @@ class Decoder:
         self.buses: set[str] = set()
         """The buses seen so far."""
         self._catalogue = catalogue
-        self._layout = lay_out([catalogue.signals[channel] for channel in chosen])
-        self._fields: dict[int, list[int]] = defaultdict(list)
-        for field, channel in enumerate(chosen):
-            self._fields[channel].append(field)
+        self._layout = lay_out(catalogue, tuple(chosen))
+        self._fields = fields_by_channel(tuple(chosen))
         self._bus_of: dict[int, str] = {}
         self._best_rank = np.full(len(chosen), np.iinfo(np.int64).max)
         self._has_senders = False

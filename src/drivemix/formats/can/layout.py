@@ -1,17 +1,20 @@
 """Signals as the tables that the decoding kernel reads."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from drivemix.arrays import Floats, Ints
+from drivemix.formats.can.catalogue import Catalogue
 from drivemix.formats.can.dbc import Signal
 from drivemix.kernels import can_signals as k
 
 
-def lay_out(signals: Sequence[Signal]) -> tuple[Ints, Ints, Floats]:
-    """Return fields, spans and scaling. Rows follow `signals`; their multiplexers come after."""
-    rows = list(signals)
+@lru_cache(maxsize=4)
+def lay_out(catalogue: Catalogue, chosen: tuple[int, ...]) -> tuple[Ints, Ints, Floats]:
+    """Return fields, spans and scaling. Rows follow `chosen`; their multiplexers come after."""
+    rows = [catalogue.signals[channel] for channel in chosen]
     multiplexers: dict[Signal, int] = {}
     for signal in rows:
         if signal.multiplexer and signal.multiplexer not in multiplexers:
@@ -38,6 +41,15 @@ def lay_out(signals: Sequence[Signal]) -> tuple[Ints, Ints, Floats]:
         field[k.END] = len(spans)
     scaling = np.array([(signal.factor, signal.offset) for signal in rows], np.float64)
     return fields, np.array(spans, np.int64).reshape(-1, 2), scaling.reshape(-1, 2)
+
+
+@lru_cache(maxsize=4)
+def fields_by_channel(chosen: tuple[int, ...]) -> dict[int, list[int]]:
+    """The rows that each channel has; it may have been chosen more than once."""
+    fields: dict[int, list[int]] = {}
+    for field, channel in enumerate(chosen):
+        fields.setdefault(channel, []).append(field)
+    return fields
 
 
 def _runs(pages: Sequence[int]) -> list[tuple[int, int]]:

@@ -26,7 +26,7 @@ class Conversion:
         if self.kind == LINEAR:
             return raw * float(p[1]) + float(p[0])
         if self.kind == RATIONAL:
-            return np.divide(np.polyval(p[:3], raw), np.polyval(p[3:6], raw), dtype=np.float64)
+            return np.asarray(np.polyval(p[:3], raw) / np.polyval(p[3:6], raw), np.float64)
         if self.kind == FORMULA:
             return evaluate(str(self.references[0]), raw)
         if self.kind in (INTERPOLATED, NEAREST):
