@@ -19,7 +19,8 @@ from drivemixd.web.history import History
 from drivemixd.web.inputs import InputHealth
 from drivemixd.web.traces import Traces, describe_traces
 
-STALLED_S = 5.0
+STALLED_S = 7.0
+"""A healthy loop turns at least every 5 s, the longest commit interval."""
 
 
 @dataclass(slots=True)

@@ -10,6 +10,8 @@ let shown = null;
 let pending = null;
 let ending = null;
 
+export const isPending = () => Boolean(pending);
+
 export function showControls(vehicle, unreachable) {
   shown = vehicle;
   settle();
@@ -57,6 +59,7 @@ async function send(control) {
     });
     if (!response.ok) finish(`Refused. ${sentence(await response.text())}`);
     else if (control.command === "start") location.hash = link({ vehicle: control.vehicle });
+    dispatchEvent(new Event("commanded"));
   } catch {
     finish(`No answer to “${control.command}”. Check the test's state.`);
   }

@@ -13,7 +13,8 @@ const INPUT_STATES = {
 
 const lead = (text) => html("small", { class: "quiet" }, text);
 const at = (seconds) => lead(`After ${duration(seconds)} of driving`);
-const warning = (...children) => html("p", { class: "warning" }, icon("warning"), html("span", {}, ...children));
+const warning = (...children) =>
+  html("p", { class: "warning" }, icon("warning"), html("span", {}, ...children));
 
 export function showAlarms({ alarms, false_alarm_rate: rate }) {
   const unable = "This model cannot raise alarms: it was trained on too few trips.";
@@ -27,20 +28,29 @@ export function showAlarms({ alarms, false_alarm_rate: rate }) {
 
 export function showIntensity({ intensity }) {
   if (!intensity) {
-    return setChildren(byId("intensity"), quiet("Not known. It needs a speed signal and a minute on the move."));
+    return setChildren(
+      byId("intensity"),
+      quiet("Not known. It needs a speed signal and a minute on the move."),
+    );
   }
-  const row = ([name, change]) => html("div", {}, html("dt", {}, name), html("dd", {}, signedPercent(change)));
+  const row = ([name, change]) =>
+    html("div", {}, html("dt", {}, name), html("dd", {}, signedPercent(change)));
   const text = sentence(intensity.text);
   setChildren(
     byId("intensity"),
     intensity.in_range ? html("p", {}, text) : warning(text),
-    html("dl", { class: "pairs" }, [...Object.entries(intensity.by_signal), ["Pace", intensity.pace]].map(row)),
+    html(
+      "dl",
+      { class: "pairs" },
+      [...Object.entries(intensity.by_signal), ["Pace", intensity.pace]].map(row),
+    ),
   );
 }
 
 export function showPassRate({ fleet_pass_rate: rate }) {
   const meaning = "Drift is the part of the driving that would have to change to match the fleet.";
-  const peers = rate === null ? "" : ` Of the fleet's own stretches this long, ${percent(rate)} pass.`;
+  const peers =
+    rate === null ? "" : ` Of the fleet's own stretches this long, ${percent(rate)} pass.`;
   setText(byId("pass-rate"), meaning + peers);
 }
 
@@ -48,23 +58,40 @@ export function showNotes({ regimes, situations }) {
   setChildren(
     byId("notes"),
     situations.map((each) =>
-      html("p", {}, lead(`New situation, for ${duration(each.seconds)} in all`), sentence(each.text)),
+      html(
+        "p",
+        {},
+        lead(`New situation, for ${duration(each.seconds)} in all`),
+        sentence(each.text),
+      ),
     ),
     regimes.map((each) => html("p", {}, at(each.driven_s), sentence(each.text))),
     quiet(regimes.length + situations.length ? "These bear on no verdict." : "Nothing noted."),
   );
 }
 
-export function showInputs({ inputs, dropped, test, leaving_out: leavingOut, left_out: leftOut }, unknown) {
-  const heads = ["Signal", "State", "Value", "Hz (fleet)"].map((name) => html("th", { scope: "col" }, name));
+export function showInputs(
+  { inputs, dropped, test, leaving_out: leavingOut, left_out: leftOut },
+  unknown,
+) {
+  const heads = ["Signal", "State", "Value", "Hz (fleet)"].map((name) =>
+    html("th", { scope: "col" }, name),
+  );
   const rows = inputs.map((input) => inputRow(input, leavingOut, unknown));
   const counts = Object.entries(dropped).filter(([, amount]) => amount > 0);
   setChildren(
     byId("inputs"),
-    rows.length ? html("table", {}, html("tr", {}, heads), rows) : quiet("No readings have arrived lately."),
-    leftOut.map(({ text, seconds }) => html("p", {}, `Left out for ${duration(seconds)}: ${text}.`)),
+    rows.length
+      ? html("table", {}, html("tr", {}, heads), rows)
+      : quiet("No readings have arrived lately."),
+    leftOut.map(({ text, seconds }) =>
+      html("p", {}, `Left out for ${duration(seconds)}: ${text}.`),
+    ),
     test?.parked_s > 0 && quiet(`Parked for ${duration(test.parked_s)}.`),
-    counts.length > 0 && quiet(`Dropped: ${counts.map(([what, amount]) => count(amount, what.replace(/s$/, ""))).join(", ")}.`),
+    counts.length > 0 &&
+      quiet(
+        `Dropped: ${counts.map(([what, amount]) => count(amount, what.replace(/s$/, ""))).join(", ")}.`,
+      ),
   );
 }
 
@@ -82,7 +109,8 @@ function inputRow(input, leavingOut, unknown) {
 }
 
 function inputState({ name, state, age_s: age }, leavingOut) {
-  const text = INPUT_STATES[state] + (state === "late" || state === "held" ? ` for ${duration(age)}` : "");
+  const text =
+    INPUT_STATES[state] + (state === "late" || state === "held" ? ` for ${duration(age)}` : "");
   if (state !== "ok" && state !== "held") return warning(text);
   return leavingOut?.signal === name ? warning(leavingOut.text) : text;
 }

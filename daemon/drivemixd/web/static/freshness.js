@@ -31,5 +31,8 @@ export function showNotice(notice, problems) {
   setText(byId("notice-title"), notice?.title ?? "");
   setText(byId("notice-text"), notice?.text ?? "");
   setText(byId("notice-age"), notice?.seconds >= 1 ? ` for ${duration(notice.seconds)}` : "");
-  setChildren(byId("problems"), problems.map((problem) => html("li", {}, problem)));
+  setChildren(
+    byId("problems"),
+    problems.map((problem) => html("li", {}, problem)),
+  );
 }

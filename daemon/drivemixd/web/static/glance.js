@@ -4,7 +4,11 @@ import { chip, clusterName } from "./clusters.js";
 import { byId, html, icon, setChildren, setText } from "./dom.js";
 import { VERDICTS, count, driftText, duration, sentence } from "./words.js";
 
-const KINDS = { running: "Verdict so far", paused: "Paused · verdict so far", ended: "Final verdict" };
+const KINDS = {
+  running: "Verdict so far",
+  paused: "Paused · verdict so far",
+  ended: "Final verdict",
+};
 
 export function showVerdict({ test, min_driven_s: needed }, stale) {
   const { look, kind, text, detail, progress } = verdictOf(test, needed, stale);
@@ -21,6 +25,8 @@ export function showVerdict({ test, min_driven_s: needed }, stale) {
 function verdictOf(test, needed, stale) {
   if (!test) return { look: "none", kind: "Verdict", text: "No test yet", detail: "" };
   if (stale) {
+    if (!test.driven_s)
+      return { look: "stale", kind: "Verdict", text: "Waiting for data", detail: "" };
     const detail = `Last known: ${VERDICTS[test.verdict].toLowerCase()}.`;
     return { look: "stale", kind: "Verdict", text: "Out of date", detail };
   }
@@ -39,7 +45,10 @@ function figures(test) {
   const alarms = test.alarms.length;
   return [
     figure("Driven", duration(test.driven_s)),
-    figure(`Drift, limit ${test.tolerance.toFixed(decimals)}`, test.driven_s ? driftText(test) : "–"),
+    figure(
+      `Drift, limit ${test.tolerance.toFixed(decimals)}`,
+      test.driven_s ? driftText(test) : "–",
+    ),
     alarms > 0 && figure("Raised", [icon("warning"), count(alarms, "alarm")]),
   ];
 }

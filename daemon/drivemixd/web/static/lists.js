@@ -13,12 +13,21 @@ const stateTag = ({ state }) => html("span", { class: "tag", "data-state": state
 function badge(test, stale) {
   const look = !test ? "none" : stale ? "stale" : test.verdict;
   const text = { ...VERDICTS, none: "No test", stale: "Out of date" }[look];
-  return html("p", { class: "badge", "data-look": look, "data-state": test?.state }, icon(look), text);
+  return html(
+    "p",
+    { class: "badge", "data-look": look, "data-state": test?.state },
+    icon(look),
+    text,
+  );
 }
 
 function figures(test) {
   const { driven_s: driven, alarms } = test;
-  const parts = [duration(driven), driven && `drift ${driftText(test)}`, alarms && count(alarms, "alarm")];
+  const parts = [
+    duration(driven),
+    driven && `drift ${driftText(test)}`,
+    alarms && count(alarms, "alarm"),
+  ];
   return parts.filter(Boolean).join(" · ");
 }
 
@@ -32,12 +41,20 @@ export function vehiclesView(address) {
     found.sort((one, other) => NAMES.compare(one.vehicle, other.vehicle));
     const sending = vehicles.filter((each) => !isSilent(each)).length;
     document.title = "Vehicles · drivemix";
-    setText(byId("vehicle-count"), outage || !vehicles.length ? "" : `${sending} of ${vehicles.length} sending`);
+    setText(
+      byId("vehicle-count"),
+      outage || !vehicles.length ? "" : `${sending} of ${vehicles.length} sending`,
+    );
     byId("no-vehicles").hidden = vehicles.length > 0;
     byId("filter").hidden = vehicles.length < 10 && !wanted;
-    const create = ({ vehicle }) => html("li", {}, html("a", { class: "card", href: link({ vehicle }) }));
-    setList(byId("vehicle-list"), found, ({ vehicle }) => vehicle, create, (item, each) =>
-      setChildren(item.firstChild, vehicleCard(each, outage)),
+    const create = ({ vehicle }) =>
+      html("li", {}, html("a", { class: "card", href: link({ vehicle }) }));
+    setList(
+      byId("vehicle-list"),
+      found,
+      ({ vehicle }) => vehicle,
+      create,
+      (item, each) => setChildren(item.firstChild, vehicleCard(each, outage)),
     );
   }
   return { intervalMs: 2000, url: () => "api/vehicles", show };
@@ -64,15 +81,24 @@ export function testsView(address) {
 
   function show({ tests, more }, outage) {
     document.title = "Tests · drivemix";
-    setText(byId("tests-of"), filter.vehicle ? `of ${filter.vehicle}, newest first` : "newest first");
+    setText(
+      byId("tests-of"),
+      filter.vehicle ? `of ${filter.vehicle}, newest first` : "newest first",
+    );
     byId("all-tests").hidden = !filter.vehicle;
     byId("no-tests").hidden = tests.length > 0;
     turn("newer", page - 1, page > 0);
     turn("older", page + 1, more);
     const create = () => html("li", { class: "card" });
-    setList(byId("test-list"), tests, reportLink, create, (item, test) => setChildren(item, testRow(test, outage)));
+    setList(byId("test-list"), tests, reportLink, create, (item, test) =>
+      setChildren(item, testRow(test, outage)),
+    );
   }
-  return { intervalMs: 3000, url: () => `api/tests?${new URLSearchParams({ ...filter, page })}`, show };
+  return {
+    intervalMs: 3000,
+    url: () => `api/tests?${new URLSearchParams({ ...filter, page })}`,
+    show,
+  };
 }
 
 function testRow(test, outage) {
@@ -82,11 +108,19 @@ function testRow(test, outage) {
       "div",
       {},
       html("h2", {}, test.name || "Unnamed test"),
-      quiet(html("a", { href: link({ vehicle: test.vehicle }) }, test.vehicle), ` · ${DATE.format(1000 * test.started)}`),
+      quiet(
+        html("a", { href: link({ vehicle: test.vehicle }) }, test.vehicle),
+        ` · ${DATE.format(1000 * test.started)}`,
+      ),
       test.note && quiet(test.note),
     ),
     // Only the live view knows whether an open test's verdict is current.
-    html("div", {}, open ? html("p", {}, outage ? "Not ended" : stateTag(test)) : badge(test), quiet(figures(test))),
+    html(
+      "div",
+      {},
+      open ? html("p", {}, outage ? "Not ended" : stateTag(test)) : badge(test),
+      quiet(figures(test)),
+    ),
     html("a", { class: "button", href: reportLink(test), target: "_blank" }, "Report"),
   ];
 }

@@ -1,7 +1,7 @@
 // Follows the address, asks the daemon for that view again and again, and shows the answers.
 // The next question waits for the last answer, so a slow browser only gets fewer of them.
 
-import { showControls } from "./controls.js";
+import { isPending, showControls } from "./controls.js";
 import { byId, link } from "./dom.js";
 import { outage, showNotice } from "./freshness.js";
 import { testsView, vehiclesView } from "./lists.js";
@@ -10,6 +10,7 @@ import { vehicleView } from "./vehicle.js";
 const LOST_MS = 4000;
 const GIVE_UP_MS = 15000;
 const RETRY_MS = 1000;
+const PENDING_MS = 150;
 const VIEWS = { vehicle: vehicleView, vehicles: vehiclesView, tests: testsView };
 
 let visit;
@@ -43,7 +44,7 @@ async function poll(mine) {
     show();
     await new Promise((wake) => {
       mine.wake = wake;
-      setTimeout(wake, data ? mine.view.intervalMs : RETRY_MS);
+      setTimeout(wake, !data ? RETRY_MS : isPending() ? PENDING_MS : mine.view.intervalMs);
     });
   }
 }
@@ -78,6 +79,7 @@ function watchAge() {
 }
 
 addEventListener("hashchange", navigate);
+addEventListener("commanded", () => visit.wake?.());
 addEventListener("resize", show);
 byId("filter").addEventListener("input", show);
 document.addEventListener("visibilitychange", () => {

@@ -1,12 +1,13 @@
 // One vehicle's view.
 
 import { showBars } from "./bars.js";
-import { showDrift, showTraces } from "./charts.js";
 import { clusterStyles } from "./clusters.js";
 import { showAlarms, showInputs, showIntensity, showNotes, showPassRate } from "./details.js";
 import { byId, reportLink, setText } from "./dom.js";
+import { showDrift } from "./drift.js";
 import { isSilent, silence } from "./freshness.js";
 import { showAdvice, showNow, showVerdict } from "./glance.js";
+import { showTraces } from "./traces.js";
 import { STATES } from "./words.js";
 
 export function vehicleView(address) {
