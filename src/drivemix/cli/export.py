@@ -21,20 +21,19 @@ def export(
 ) -> None:
     """Write decoded readings as time,signal,value."""
     from drivemix.atomic import replacing
+    from drivemix.cli.outputs import check_outputs
+    from drivemix.cli.program import tell
     from drivemix.config import load_config
-    from drivemix.errors import InputError
-    from drivemix.formats.drives import find_drives
     from drivemix.formats.export import write_readings
-    from drivemix.text import printable
+    from drivemix.logs import find_logs
 
     settings = load_config(config, dbc)
-    found = find_drives(logs, settings)
-    drives = found.require_drives()
-    to_terminal = str(output) == "-"
-    inputs = [*logs, *(file for drive in drives for file in drive.files)]
-    if not to_terminal and output.exists() and any(map(output.samefile, inputs)):
-        raise InputError(f"{output} is one of the logs; write to another file")
-    with nullcontext(sys.stdout.buffer) if to_terminal else replacing(output) as stream:
-        notes = write_readings(stream, drives, signal or [], settings)
-    for note in [*found.unusable, *found.duplicates, *notes]:
-        print(f"drivemix: {printable(note)}", file=sys.stderr)
+    found = find_logs(logs, settings, tell)
+    file = None if str(output) == "-" else output
+    check_outputs(
+        [file], [*logs, *(path for drive in found.drives for path in drive.files), config]
+    )
+    with replacing(file) if file else nullcontext(sys.stdout.buffer) as stream:
+        notes = write_readings(stream, found.drives, signal or [], settings)
+    for note in [*found.unusable, *notes]:
+        tell(note)

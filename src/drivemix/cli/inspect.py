@@ -1,6 +1,5 @@
 """`drivemix inspect`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -21,6 +20,7 @@ def inspect(
     jobs: Jobs = None,
 ) -> None:
     """Show what logs hold, and which of their signals describe driving."""
+    from drivemix.cli.program import tell
     from drivemix.config import load_config
     from drivemix.survey.inspection import inspect_logs
     from drivemix.survey.printing import print_inspection
@@ -36,4 +36,4 @@ def inspect(
         print_inspection(inspection)
     if suggest:
         write_suggestion(suggest, inspection.signals, settings)
-        print(f"Wrote {suggest}; give it to `drivemix train` as --config.", file=sys.stderr)
+        tell(f"wrote {suggest}; give it to `drivemix train` as --config")

@@ -13,6 +13,7 @@ from drivemix.formats.log import Channel
 from drivemix.formats.offered import find_offer
 from drivemix.formats.skipped import describe_skipped
 from drivemix.records import Readings
+from drivemix.spreadsheet import inert
 
 _ROWS = 1 << 18
 
@@ -28,7 +29,7 @@ def write_readings(
         # The output has no units, so each signal keeps one throughout.
         offered = asked or find_offer(drive, config).channels
         wanted = [first_units.setdefault(c.name, c) if c.unit else c for c in offered]
-        labels = pl.Series([_as_text(channel.name) for channel in wanted], dtype=pl.String)
+        labels = pl.Series([inert(channel.name) for channel in wanted], dtype=pl.String)
         skipped: Counter[str] = Counter()
         rows_before = rows
         for record in read_drive(drive, wanted, config, skipped, partial=True):
@@ -46,8 +47,3 @@ def write_readings(
     if not rows:
         raise InputError(f"{'; '.join(notes[:2])}; check the DBC and the signals' names")
     return notes
-
-
-def _as_text(name: str) -> str:
-    """Keep a spreadsheet from running a name as a formula."""
-    return f"'{name}" if name.startswith(("=", "+", "-", "@")) else name

@@ -32,9 +32,13 @@ def open_log(path: Path, config: Config) -> Log:
     for magic, problem in _OTHER_FORMATS.items():
         if start.startswith(magic):
             raise InputError(problem)
-    from drivemix.formats.tables.table import open_table
+    from drivemix.formats.tables.delimited import Delimited
+    from drivemix.formats.tables.long import LongTable, is_long
+    from drivemix.formats.tables.parquet import MAGIC, Parquet
+    from drivemix.formats.tables.wide import WideTable
 
-    return open_table(path, config)
+    cells = Parquet(path) if start.startswith(MAGIC) else Delimited(path, config.table)
+    return LongTable(cells, config) if is_long(cells.head) else WideTable(cells, config)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from drivemix.config import Config
 from drivemix.errors import InputError
-from drivemix.formats.drives import find_drives
+from drivemix.logs import find_logs
 from drivemix.settings import Strict
 from drivemix.survey.kinds import is_stepwise
 from drivemix.survey.measuring import survey_drives
@@ -45,8 +45,8 @@ class Inspection(Strict):
 
 
 def inspect_logs(paths: Iterable[Path], config: Config, jobs: int | None = None) -> Inspection:
-    found = find_drives(paths, config)
-    survey = survey_drives(found.require_drives(), config, jobs)
+    found = find_logs(paths, config, lambda _: None)
+    survey = survey_drives(found.drives, config, jobs)
     if not survey.driven_s:
         ids = ", ".join(can_id for can_id, _ in survey.unknown_ids.most_common(5))
         raise InputError(survey.unusable[0] + (f", which lacks {ids}" if ids else ""))

@@ -20,7 +20,7 @@ _BY_NAME = {
     "a heading": r"heading|bearing(?! (temp|vib))|azimuth|compass|\b(course|kurs|hdg|cog)\b",
     "an odometer": r"odometer|mileage|kilometerstand|\bodo\b"
     r"|\b(trip|total) (dist|distance)\b|\b(dist|distance) (trip|total|since|travell?ed)\b",
-    "an identifier": r"\b(id|vin|serial|uuid|imei|mac|index|idx|identifier|mux|multiplexer)\b|\bpid$",
+    "an identifier": r"\b(id|vin|serial|uuid|imei|mac|index|idx|identifier|mux)\b|\bpid$",
     "a counter": r"counter|zähler|zaehler|\b(cnt|ctr|cntr|count|alive|seq|sequence|bz)\b",
     "a checksum": r"checksum|chksum|cksum|\b(crc|chk|csum|parity)\b",
 }

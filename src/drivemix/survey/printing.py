@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.table import Column, Table
 
+from drivemix.errors import printable
 from drivemix.formats.skipped import describe_skipped
 from drivemix.survey.inspection import Inspection, SignalSummary
-from drivemix.text import printable
 
 _SHOWN_IDS = 12
 

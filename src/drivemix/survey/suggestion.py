@@ -10,11 +10,10 @@ from typing import Any
 
 from drivemix.atomic import replacing
 from drivemix.config import MAX_BYTES, Config, split_dbc
-from drivemix.errors import InputError
+from drivemix.errors import InputError, printable
 from drivemix.settings import name_key
 from drivemix.survey.choice import NO_CHOICE
 from drivemix.survey.inspection import SignalSummary
-from drivemix.text import printable
 
 
 def check_replaceable(path: Path) -> None:

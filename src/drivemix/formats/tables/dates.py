@@ -26,6 +26,8 @@ _MONTHS = [
     "dec dez déc dic",
 ]
 _MONTH = {name: number for number, names in enumerate(_MONTHS, 1) for name in names.split()}
+SPREADSHEET_1970 = 25_569
+"""The number that spreadsheets give to 1 January 1970."""
 _EPOCH = date(1970, 1, 1).toordinal()
 
 
@@ -39,6 +41,8 @@ def possible_days(text: str, order: str | None = None) -> dict[str, int]:
         return {}
     if re.fullmatch(r"(19|20)[0-9]{6}", text):
         text = f"{text[:4]}-{text[4:6]}-{text[6:]}"
+    if re.fullmatch(r"[3-7][0-9]{4}", text):
+        return {"ymd": int(text) - SPREADSHEET_1970}
     numbers = re.findall(r"[0-9]+", text)
     names = re.findall(r"[^\W\d_]{3,}", text.casefold())
     months = [month for name in names if (month := _MONTH.get(name[:4]) or _MONTH.get(name[:3]))]

@@ -3,8 +3,8 @@
 import csv
 import io
 import re
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
@@ -37,6 +37,8 @@ class Delimited:
             first = list(islice(chain.from_iterable(map(io.StringIO, pieces)), HEAD_ROWS))
         if not any(line.strip() for line in first):
             raise InputError("it is empty")
+        if sum(bool(line.strip()) for line in first) == 1:
+            raise InputError("it has only one line: there are no rows below a header")
         for self.separator in _SEPARATORS:
             rows, ends = _split(first, self.separator)
             if found := find_header(rows, settings.time):
@@ -63,19 +65,29 @@ class Delimited:
         # Some writers leave off empty cells at the end. Then short rows are usual, not cut.
         short = [len(row) for row in rows[:-1] if len(row) < width]
         usual = len(short) >= 3 and 5 * len(short) >= len(rows)
-        self._least = min(short) if usual else min(width, max(map(len, rows)))
+        self._least = min(short) if usual else width
         padded = [(row + [""] * width)[:width] for row in rows if len(row) >= self._least]
+        if not padded:
+            raise InputError(f"none of its first rows has the {width} cells of its header")
         self.head = Head(*name_columns(self._header, between), padded)
 
     def _text(self, content: Content) -> io.TextIOWrapper:
         return io.TextIOWrapper(io.BufferedReader(content), self._encoding, errors="replace")
 
     def blocks(
-        self, columns: Sequence[int], marks: Mapping[int, str], skipped: Counter[str]
+        self,
+        columns: Sequence[int],
+        marks: Mapping[int, str],
+        skipped: Counter[str],
+        only_last: bool = False,
     ) -> Iterator[dict[int, pl.Series]]:
         """Columns in `marks` come as floats where all their cells are plain numbers."""
         header = self._header
-        for text in self._texts(skipped):
+        texts: Iterable[str] = self._texts(skipped)
+        if only_last:
+            last = "".join(deque(texts, maxlen=2))
+            texts = [last[last.rfind("\n", 0, -HEAD_BYTES // 8) + 1 :]]
+        for text in texts:
             data, separator = plain_cells(text, self.separator)
             for new_header, part in self._between_headers(data, separator):
                 header = new_header or header
@@ -106,7 +118,7 @@ class Delimited:
     def _between_headers(self, data: bytes, separator: bytes) -> Iterator[tuple[Row | None, bytes]]:
         """A logger that restarts writes its header again, at times with other columns."""
         names = [name for name in self._header if name and not is_stamp(name)]
-        sought = names[0].encode()
+        sought = names[0].encode(errors="replace") if names else b"\0"
         header, start = None, 0
         at = data.find(sought) if sought[:1] in data else -1
         while at >= 0:

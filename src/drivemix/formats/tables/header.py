@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from drivemix.formats.tables.dates import clock_parts, possible_days
-from drivemix.formats.tables.numbers import NO_VALUE, is_number
+from drivemix.formats.tables.numbers import NO_VALUE, is_number, split_suffix
 from drivemix.settings import name_key
 from drivemix.units import known_unit, split_unit, words
 
@@ -31,6 +31,23 @@ class Head:
     def column(self, place: int) -> list[str]:
         return [row[place] for row in self.rows if row[place]]
 
+    def without_units_in_cells(self) -> tuple["Head", dict[int, str]]:
+        """Move a unit that follows all of a column's numbers to the column. Also return those."""
+        suffixes = {}
+        for place in range(len(self.names)):
+            if any(split_suffix(row[place])[1] for row in self.rows[:: len(self.rows) // 8 + 1]):
+                units = {split_suffix(cell)[1] for cell in self.column(place)} - {""}
+                if len(units) == 1:
+                    suffixes[place] = units.pop()
+        rows = self.rows
+        if suffixes:
+            rows = [
+                [c.removesuffix(suffixes.get(p, "")).strip() for p, c in enumerate(row)]
+                for row in rows
+            ]
+        stated = [suffixes.get(place, unit) for place, unit in enumerate(self.units)]
+        return Head(self.names, stated, rows), suffixes
+
 
 def time_likeness(header: str, configured: str | None = None) -> int:
     """2 for a name that says time and nothing else, 1 for one like `Lap time`, otherwise 0."""
@@ -53,7 +70,7 @@ def time_unit_s(unit: str) -> float | None:
 
 
 def is_stamp(cell: str) -> bool:
-    return is_number(cell) or clock_parts(cell) is not None
+    return is_number(cell) or bool(clock_parts(cell) or split_suffix(cell)[1])
 
 
 def _is_data(cell: str) -> bool:

@@ -19,9 +19,12 @@ def whole_lines(stream: TextIO, chars: int) -> Iterator[str]:
     """Pieces that end with a line, outside any quoted cell; only the last may lack its end."""
     rest = ""
     while more := stream.read(chars):
-        if "\0" in more:  # what a power cut leaves of the blocks that were never written
-            more = re.sub("\0+", "\n", more)
         text = rest + more.replace("\ufeff", "").replace("\x1a", "")
+        if "\0" in text:
+            # NULs pad a cell, or stand for blocks that a power cut kept from being written.
+            text = re.sub(
+                "\0++(?=.)", "\n", re.sub('\0(?=[,;\t|"\n])', "", re.sub("\0+", "\0", text))
+            )
         end = text.rfind("\n") + 1
         quote = text.rfind('"', max(0, end - _QUOTED_CHARS), end)
         if quote >= 0 and text.count('"', 0, end) % 2:
@@ -32,7 +35,7 @@ def whole_lines(stream: TextIO, chars: int) -> Iterator[str]:
         if text:
             yield text
     if rest:
-        yield rest
+        yield rest.removesuffix("\0")
 
 
 def plain_cells(text: str, separator: str) -> tuple[bytes, bytes]:

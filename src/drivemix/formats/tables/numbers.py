@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 import polars as pl
+
+from drivemix.units import known_unit
 
 NO_VALUE = ["", "-", "--", "---", "\u2013", "\u2014", "?", "n/a", "#n/a", "#nv", "na", "nan"]
 NO_VALUE += ["null", "none", "nil", "\\n"]
@@ -11,6 +14,22 @@ NO_VALUE += ["null", "none", "nil", "\\n"]
 _SPACING = "[ '\u00a0\u202f\u2009\u2019]"
 _NUMBER = re.compile(rf"[-+\u2212]?(\d|[.,]\d)(\d|[.,]|{_SPACING})*([eE][-+]?\d+)?%?")
 _EITHER = re.compile(r"[-+\u2212]?[1-9]\d{0,2}[.,]\d{3}")
+
+
+class Notation(NamedTuple):
+    """How a column writes its numbers."""
+
+    mark: str
+    suffix: str = ""
+    """The unit, if it follows every number."""
+
+
+def split_suffix(cell: str) -> tuple[str, str]:
+    """`47.5 km/h` is `47.5` and `km/h`; any other cell has no suffix."""
+    number = _NUMBER.match(cell[:400])
+    if number and number.end() < len(cell) and known_unit(unit := cell[number.end() :].strip()):
+        return number[0].strip(), unit
+    return cell, ""
 
 
 def is_number(cell: str) -> bool:
@@ -41,28 +60,35 @@ def read_number(cell: str, mark: str) -> float:
 
 
 def read_numbers(
-    cells: pl.Series, mark: str, texts: Mapping[str, float] | None = None
+    cells: pl.Series, notation: Notation, texts: Mapping[str, float] | None = None
 ) -> tuple[pl.Series, int]:
     """Return the values, null where there is none, and how many cells could not be read."""
     if cells.dtype != pl.String:
         return cells.cast(pl.Float64, strict=False), 0
-    if mark == ".":
-        values = cells.cast(pl.Float64, strict=False)
-        if values.null_count() == cells.null_count():
-            return values, 0
-    odd = cells.drop_nulls().unique()
+    values = _plain(cells.str.strip_chars(), notation.mark)
+    if values.null_count() == cells.null_count():
+        return values, 0
+    odd = cells.filter(values.is_null()).drop_nulls().unique()
     text = odd.str.strip_chars().str.to_lowercase()
-    parsed = pl.select(_parse(pl.lit(text), mark)).to_series()
+    bare = text.str.strip_suffix(notation.suffix.lower()).str.strip_chars()
+    parsed = pl.select(_parse(pl.lit(bare), notation.mark)).to_series()
     if texts:
         said = text.replace_strict(dict(texts), default=None, return_dtype=pl.Float64)
         parsed = said.fill_null(parsed)
     unreadable = odd.filter(parsed.is_null() & ~text.is_in(NO_VALUE))
-    values = cells.replace_strict(odd, parsed, default=None, return_dtype=pl.Float64)
-    return values, int(cells.is_in(unreadable.implode()).sum())
+    mended = cells.replace_strict(odd, parsed, default=None, return_dtype=pl.Float64)
+    return values.fill_null(mended), int(cells.is_in(unreadable.implode()).sum())
+
+
+def _plain(cells: pl.Series, mark: str) -> pl.Series:
+    if mark == ",":  # a point may group digits, so those cells take the slow way
+        cells = cells.str.replace_many([",", "."], [".", ","])
+    return cells.cast(pl.Float64, strict=False)
 
 
 def _parse(text: pl.Expr, mark: str) -> pl.Expr:
-    text = text.str.replace("\u2212", "-", literal=True).str.replace(r"^['=]|\s?%$", "")
+    text = text.str.normalize("NFKC").str.replace_all("[\u2010-\u2013\u2212]", "-")
+    text = text.str.replace(r"^['=]|\s?%$", "").str.replace(r"^\((.*)\)$|^(.*\d)-$", "-${1}${2}")
     usual = "," if mark == "." else r"\."
 
     def grouped(group: str, decimal: str) -> pl.Expr:

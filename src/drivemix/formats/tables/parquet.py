@@ -35,6 +35,8 @@ class Parquet:
                 for name, kind in self._types.items()
             ]
             first = table.head(HEAD_ROWS).select(texts).cast(pl.String).fill_null("").collect()
+        if first.is_empty():
+            raise InputError("it has no rows")
         names, units = name_columns(list(self._types), [])
         kinds = zip(self._types.values(), units, strict=True)
         units = ["us" if kind == pl.Duration else unit for kind, unit in kinds]
@@ -55,14 +57,18 @@ class Parquet:
                 raise InputError(f"it is a damaged Parquet file: {cause}") from error
 
     def blocks(
-        self, columns: Sequence[int], marks: Mapping[int, str], skipped: Counter[str]
+        self,
+        columns: Sequence[int],
+        marks: Mapping[int, str],
+        skipped: Counter[str],
+        only_last: bool = False,
     ) -> Iterator[dict[int, pl.Series]]:
         names = list(self._types)
         rows = max(1, BLOCK_CELLS // len(columns))
         with self._scan() as table:
             total = table.select(pl.len()).collect().item()
             chosen = table.select(pl.selectors.by_name([names[column] for column in columns]))
-            for start in range(0, total, rows):
+            for start in range(max(0, total - HEAD_ROWS) if only_last else 0, total, rows):
                 frame = chosen.slice(start, rows).collect()
                 yield {column: _plain(frame[names[column]]) for column in columns}
 

@@ -1,12 +1,14 @@
 """Turn the cells of a time column into microseconds."""
 
+import re
+
 import numpy as np
 import polars as pl
 
 from drivemix.arrays import Flags, Ints
 from drivemix.errors import InputError
-from drivemix.formats.tables.dates import CLOCK, possible_days
-from drivemix.formats.tables.numbers import read_numbers
+from drivemix.formats.tables.dates import CLOCK, clock_parts, possible_days
+from drivemix.formats.tables.numbers import Notation, read_numbers
 from drivemix.formats.tables.timing import TimeColumn
 from drivemix.records import MAX_TIME_S
 
@@ -23,8 +25,8 @@ class Stamps:
     change of date must be to the next day in one of the two orders.
     """
 
-    def __init__(self, column: TimeColumn, mark: str) -> None:
-        self._column, self._mark = column, mark
+    def __init__(self, column: TimeColumn, notation: Notation) -> None:
+        self._column, self._notation = column, notation
         self._order = column.date_order
         self._first_day: dict[str, int] | None = None
         self._last_us: int | None = None
@@ -36,25 +38,30 @@ class Stamps:
             return _arrays(cells.dt.epoch("us"))
         if self._column.unit_s is None:
             return self._clock_times(cells.cast(pl.String).str.strip_chars(), dates)
-        numbers = read_numbers(cells, self._mark)[0].to_numpy()
+        numbers = read_numbers(cells, self._notation)[0].to_numpy()
         valid = np.abs(numbers) < MAX_TIME_S / self._column.unit_s
         time_us = np.rint(np.where(valid, numbers, 0) * (self._column.unit_s * 1e6))
         return time_us.astype(np.int64) + round(self._column.origin_s * 1e6), valid
 
     def _clock_times(self, cells: pl.Series, dates: pl.Series | None) -> tuple[Ints, Flags]:
-        parts = cells.str.extract_groups(CLOCK).struct.unnest()
-        time_us = parts.select(_time_of_day(self._column.lacks_hours)).to_series()
-        if dates is None and self._column.dated:
+        if dates is not None:
+            cells = dates.cast(pl.String).str.strip_chars() + " " + cells
+        minutes, seconds_us = _split_seconds(cells)
+        runs = minutes.rle().struct.unnest()
+        parts = runs["value"].str.extract_groups(CLOCK).struct.unnest()
+        minute_us = parts.select(_time_of_day(self._column.lacks_hours)).to_series()
+        if self._column.dated:
             dates = parts["date"] + " " + parts["year"].fill_null("")
-        if dates is None:
-            stamps, valid = _arrays(time_us)
-            stamps[valid] = self._unwrap(stamps[valid])
-            return stamps, valid
-        dates = dates.cast(pl.String)
-        texts = dates.filter(time_us.is_not_null()).drop_nulls().unique(maintain_order=True)
-        days = pl.Series([self._day(text) for text in texts], dtype=pl.Int64)
-        day = dates.replace_strict(texts, days, default=None, return_dtype=pl.Int64)
-        return _arrays(time_us + day * _DAY_US)
+            texts = dates.filter(minute_us.is_not_null()).drop_nulls().unique(maintain_order=True)
+            days = pl.Series([self._day(text) for text in texts], dtype=pl.Int64)
+            minute_us += (
+                dates.replace_strict(texts, days, default=None, return_dtype=pl.Int64) * _DAY_US
+            )
+        time_us, valid = (np.repeat(each, runs["len"].to_numpy()) for each in _arrays(minute_us))
+        time_us += seconds_us
+        if not self._column.dated:
+            time_us[valid] = self._unwrap(time_us[valid])
+        return time_us, valid
 
     def _unwrap(self, time_us: Ints) -> Ints:
         if not len(time_us):
@@ -71,21 +78,46 @@ class Stamps:
         days = possible_days(text.strip(), self._order)
         if not days:
             return None
-        if self._first_day is None:
-            self._first_day = days if len(set(days.values())) > 1 else {}
-        if not self._first_day:
-            if len(set(days.values())) == 1:
-                return next(iter(days.values()))
-        elif passed := {o: day - self._first_day[o] for o, day in days.items() if o != "ymd"}:
-            if len(set(passed.values())) == 1:
-                return next(iter(passed.values()))
-            if following := [order for order, count in passed.items() if count == 1]:
-                self._order = following[0]
-                return 1
+        first = self._first_day = self._first_day or days
+        known = len(set(first.values())) == 1
+        origins = dict.fromkeys(days, min(first.values())) if known else first
+        passed = {order: days[order] - origins[order] for order in days if order in origins}
+        if len(set(passed.values())) > 1:
+            passed = {order: count for order, count in passed.items() if count == 1}
+            self._order = next(iter(passed), None)
+        if passed:
+            return min(passed.values()) + (min(first.values()) if known else 0)
         raise InputError(
             f'in the date "{text.strip()}" the day or the month may come first; '
             'set `table.date_order` to "dmy" or "mdy" in the configuration'
         )
+
+
+def _split_seconds(cells: pl.Series) -> tuple[pl.Series, Ints]:
+    """Zero the seconds of stamps that are laid out like the last, and return them apart.
+
+    What remains changes once a minute, so the slow pattern has few texts to match.
+    """
+    parts = clock_parts(cells.drop_nulls().tail(1).str.join().item())
+    if not parts or not parts["hour"] or len(parts["fraction"] or "") > 9:
+        return cells, np.zeros(len(cells), np.int64)
+    start, end = parts.start("second"), max(parts.end("second"), parts.end("fraction"))
+    zeros = re.sub("[0-9]", "0", parts.string[start:end])
+    layout = "[0-5][0-9]" + re.escape(zeros[2:]).replace("0", "[0-9]")
+    before = parts.start("minute") - 2
+    stamp = pl.first()
+    fits = stamp.str.contains(rf"^[^:]{{{before}}}[0-9]:[0-9][0-9]:{layout}([^0-9]|$)")
+    minute = pl.concat_str(stamp.str.head(start), pl.lit(zeros), stamp.str.slice(end))
+    seconds_us = stamp.str.slice(start, 2).cast(pl.Int64, strict=False) * 1_000_000
+    if digits := min(len(parts["fraction"] or ""), 6):
+        seconds_us += stamp.str.slice(start + 3, digits).cast(pl.Int64, strict=False) * 10 ** (
+            6 - digits
+        )
+    split = cells.to_frame().select(
+        minute=pl.when(fits).then(minute).otherwise(stamp),
+        seconds_us=pl.when(fits).then(seconds_us).otherwise(0),
+    )
+    return split["minute"], split["seconds_us"].to_numpy()
 
 
 def _time_of_day(lacks_hours: bool) -> pl.Expr:

@@ -7,14 +7,13 @@ from statistics import median
 from drivemix.config import Table
 from drivemix.errors import InputError
 from drivemix.formats.log import tells_date
-from drivemix.formats.tables.dates import clock_parts, possible_days
+from drivemix.formats.tables.dates import SPREADSHEET_1970, clock_parts, possible_days
 from drivemix.formats.tables.header import Head, is_stamp, time_likeness, time_unit_s
 from drivemix.formats.tables.numbers import decimal_mark, is_number, read_number
 from drivemix.units import words
 
 _EXPORTED = ["time", "signal", "value"]
 _SPREADSHEET_DAYS = 36_526, 73_050
-_SPREADSHEET_1970 = 25_569
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +55,7 @@ def find_time(head: Head, settings: Table, mark: str) -> TimeColumn:
     readings = [possible_days(date, settings.date_order) for date in set(dates)]
     if dates and not any(readings):
         raise InputError(f'"{dates[0].strip()}" is no date; see `table.date_order`')
-    orders = {order for days in readings if len(days) == 1 for order in days}
+    orders = {order for days in readings if len(days) == 1 for order in days} - {"ymd"}
     order = settings.date_order or (orders.pop() if len(orders) == 1 else None)
     return TimeColumn(place, None, 0, bool(dates), date_place, order, short)
 
@@ -90,13 +89,17 @@ def _choose_column(head: Head, configured: str | None) -> int:
 
 
 def _is_time(cells: list[str], trusted: bool) -> bool:
-    stamps = [c for c in cells if is_stamp(c) and (":" in c or not possible_days(c))]
+    stamps = [c for c in cells if is_stamp(c) and not _is_date(c)]
     if 2 * len(stamps) <= len(cells):
         return False
     if trusted or clock_parts(stamps[0]):
         return True
     numbers = [read_number(cell, decimal_mark(stamps) or ".") for cell in stamps]
     return numbers == sorted(numbers) and numbers[0] < numbers[-1]
+
+
+def _is_date(cell: str) -> bool:
+    return cell.count(".") == 2 and not {":", ","} & set(cell)
 
 
 def _date_column(head: Head) -> int | None:
@@ -114,7 +117,7 @@ def _scale(name: str, stated: str, numbers: list[float]) -> tuple[float, float]:
     unit_s = time_unit_s(stated) or next(filter(None, map(time_unit_s, words(name)[::-1])), None)
     is_day = _SPREADSHEET_DAYS[0] < typical < _SPREADSHEET_DAYS[1]
     if is_day and (unit_s == 86400 or (unit_s is None and 0 < step < 5e-5)):
-        return 86400, -86400 * _SPREADSHEET_1970
+        return 86400, -86400 * SPREADSHEET_1970
     if unit_s:
         return unit_s, 0
     for unit_s in (1, 1e-3, 1e-6, 1e-9):
