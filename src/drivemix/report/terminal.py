@@ -13,6 +13,7 @@ from drivemix.errors import printable
 from drivemix.events import Drift, Verdict
 from drivemix.formats.skipped import describe_skipped
 from drivemix.model import Model
+from drivemix.report.wording import duration, model_facts, why_no_alarm
 from drivemix.results import TestResult
 from drivemix.verdict.words import fault
 
@@ -32,12 +33,6 @@ def show(parts: Iterator[RenderableType]) -> None:
 
 def plain(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
-
-
-def duration(seconds: float) -> str:
-    if seconds < 120:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
 
 
 def _table(first: str, *numbers: str) -> Table:
@@ -76,7 +71,8 @@ def test_summary(result: TestResult) -> Iterator[RenderableType]:
     for alarm in drift.alarms:
         yield plain(f"Alarm:     {alarm.kind} after {duration(alarm.driven_s)}: {alarm.text}")
     if not drift.alarms:
-        yield f"Alarms:    {_no_alarms(drift)}"
+        why = why_no_alarm(drift)
+        yield f"Alarms:    unable to tell: {why}" if why else "Alarms:    none"
     for each in drift.left_out:
         yield plain(f"Left out:  {duration(each.seconds)}, as {fault(each.cause, each.signal)}")
     if drift.parked_s:
@@ -85,18 +81,12 @@ def test_summary(result: TestResult) -> Iterator[RenderableType]:
         yield plain(f"Skipped:   {describe_skipped(skipped)}")
 
 
-def _no_alarms(drift: Drift) -> str:
-    if drift.false_alarm_rate is None:
-        return "unable to tell: the model was trained on too few trips"
-    return "none" if drift.driven_s >= 600 else "unable to tell before 10 minutes"
-
-
 def tests_summary(results: Sequence[TestResult]) -> Iterator[RenderableType]:
     table = _table("Test", "Driven", "Drift", "Load", "Alarms", "Verdict")
     for result in results:
         drift = result.final
         load = drift.intensity.load if drift.intensity else None
-        silent = "none" if _no_alarms(drift) == "none" else "?"
+        silent = "none" if not why_no_alarm(drift) else "?"
         table.add_row(
             plain(result.name),
             duration(drift.driven_s),
@@ -123,29 +113,3 @@ def model_summary(model: Model) -> Iterator[RenderableType]:
         table.add_row(plain(label), f"{share:.1%}{margin}", f"{counts[index]:,}")
     yield from ("", table, "")
     yield from (plain(f"{topic + ':':<11}{text}") for topic, text in model_facts(model).items())
-
-
-def model_facts(model: Model) -> dict[str, str]:
-    """How good the model is, by topic."""
-    quality, calibration = model.quality, model.calibration
-    facts = {
-        "Signals": ", ".join(signal.name for signal in model.signals),
-        "Speed": model.speed.name if model.speed else "none, so no intensity; see --speed",
-    }
-    if quality.stability is not None:
-        facts["Stability"] = f"{quality.stability:.2f} across seeds (1 is the same clusters)"
-    if quality.no_verdict:
-        facts["Power"] = f"NO VERDICT: {quality.no_verdict}"
-    else:
-        within = f"{quality.trips_within_tolerance:.0%} of single trips are within tolerance"
-        facts["Power"] = f"{within} (over 50% would be too many)"
-    if calibration is None:
-        facts["Alarms"] = (
-            "none can be raised: that takes 4 trips of 10 minutes, and 19 for 5% false"
-        )
-    else:
-        rate, more = calibration.false_alarm_rate, "; 19 would give 5%" * (calibration.trips < 19)
-        facts["Alarms"] = f"at most {rate:.1%} false, set on {calibration.trips} trips{more}"
-    if quality.left_out_s:
-        facts["Left out"] = f"{duration(quality.left_out_s)} of poor input"
-    return facts

@@ -1,0 +1,57 @@
+"""Words that the terminal, the HTML reports and JUnit share."""
+
+import re
+
+from drivemix.events import Drift
+from drivemix.model import Model
+from drivemix.verdict.alarms import FIRST_LOOK_S
+
+_ILLEGIBLE = re.compile(
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def legible(text: str) -> str:
+    """Without what XML or UTF-8 cannot hold, or what would reverse the text after it."""
+    return _ILLEGIBLE.sub("\ufffd", text)
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+def why_no_alarm(drift: Drift) -> str | None:
+    """Why no alarm could have been raised. None if the lack of one means something."""
+    if drift.false_alarm_rate is None:
+        return "the model was trained on too few trips"
+    if drift.driven_s < FIRST_LOOK_S:
+        return f"alarms are checked from {FIRST_LOOK_S // 60} minutes of driving on"
+    return None
+
+
+def model_facts(model: Model) -> dict[str, str]:
+    """How good the model is, by topic."""
+    quality, calibration = model.quality, model.calibration
+    facts = {
+        "Signals": ", ".join(signal.name for signal in model.signals),
+        "Speed": model.speed.name if model.speed else "none, so no intensity; see --speed",
+    }
+    if quality.stability is not None:
+        facts["Stability"] = f"{quality.stability:.2f} across seeds (1 is the same clusters)"
+    if quality.no_verdict:
+        facts["Power"] = f"NO VERDICT: {quality.no_verdict}"
+    else:
+        within = f"{quality.trips_within_tolerance:.0%} of single trips are within tolerance"
+        facts["Power"] = f"{within} (over 50% would be too many)"
+    if calibration is None:
+        facts["Alarms"] = (
+            "none can be raised: that takes 4 trips of 10 minutes, and 19 for 5% false"
+        )
+    else:
+        rate, more = calibration.false_alarm_rate, "; 19 would give 5%" * (calibration.trips < 19)
+        facts["Alarms"] = f"at most {rate:.1%} false, set on {calibration.trips} trips{more}"
+    if quality.left_out_s:
+        facts["Left out"] = f"{duration(quality.left_out_s)} of poor input"
+    return facts
