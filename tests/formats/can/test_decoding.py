@@ -91,7 +91,9 @@ def test_random_layouts_decode_as_with_cantools(tmp_path_factory, seed, size):
 def test_all_kernels_run_uncompiled():
     tests = ["test_text_logs.py", "test_blf.py", "test_mf4.py", "test_decoding.py"]
     command = [sys.executable, "-m", "pytest", "-q", "-W", "error::RuntimeWarning", "-k"]
-    command += ["random_layouts or forms_of or calendar or logger_file or (python_can and blf)"]
+    command += [
+        "random_layouts or sender or forms_of or calendar or logger_file or (python_can and blf)"
+    ]
     command += [str(Path(__file__).with_name(name)) for name in tests]
     result = subprocess.run(command, env=os.environ | {"DRIVEMIX_LEAN": "1"}, capture_output=True)
     assert result.returncode == 0, result.stdout.decode()
@@ -142,6 +144,12 @@ def test_a_j1939_signal_comes_from_one_sender(tmp_path, address, values):
     path = dump(tmp_path, *(f"can0 {frame}" for frame in frames))
     assert values_of(path, dbc, skipped=skipped) == {"Speed": values}
     assert skipped == {"readings from a second J1939 sender": 2, '"not available" values': 1}
+
+
+def test_a_sender_that_falls_silent_gives_way(tmp_path):
+    dbc = write(tmp_path, "a.dbc", message(0x98FEF1FE, "CCVS", "Speed") + J1939)
+    frames = ["can0 18FEF100#63", *(f"can0 18FEF117#{second:02X}" for second in range(1, 9))]
+    assert values_of(dump(tmp_path, *frames), dbc) == {"Speed": [99, 6, 7, 8]}
 
 
 def test_j1939_messages_of_one_pgn_keep_to_their_senders(tmp_path):

@@ -13,6 +13,8 @@ from drivemix.formats.can.chunks import CUT
 from drivemix.formats.can.opening import open_can_log
 from drivemix.formats.mf4 import log as mf4_log
 from drivemix.formats.mf4.formula import evaluate
+from drivemix.formats.mf4.merging import merge
+from drivemix.records import Readings
 from tests.formats.can.mdf import ORIGIN_US, logger_file, signal_file
 from tests.formats.can.reading import (
     CAR,
@@ -115,9 +117,6 @@ def test_groups_are_merged_by_time(tmp_path, compression, version):
 
 
 def test_a_stray_stamp_holds_back_no_later_reading():
-    from drivemix.formats.mf4.merging import merge
-    from drivemix.records import Readings
-
     streams = [[0, 2, 999, 4, 6], [1, 3, 5, 7]]
     blocks = [iter([Readings.from_table(times, np.ones((len(times), 1)))]) for times in streams]
     merged = Readings.join(list(merge(blocks, Readings.join)))
@@ -143,13 +142,18 @@ def test_a_damaged_compressed_block_is_passed_over(tmp_path):
         {"formula": "X * X / 4 - sqrt(X)"},
         {"raw_0": 0, "phys_0": 5, "raw_1": 7, "phys_1": 9, "interpolation": True},
         {"raw_0": 0, "phys_0": 5, "raw_1": 7, "phys_1": 9},
-        {"lower_0": 2, "upper_0": 4, "phys_0": 7, "default": 1},
     ],
 )
 def test_conversions_agree_with_asammdf(tmp_path, conversion):
     path = save(tmp_path / "a.mf4", [[signal("A", range(10), conversion=dict(conversion))]])
     with asammdf.MDF(path) as file:
         assert values_of(path)["A"] == pytest.approx(file.get("A").samples)
+
+
+def test_a_range_of_integers_includes_both_ends(tmp_path):
+    ranges = {"lower_0": 2, "upper_0": 4, "phys_0": 7, "default": 1}
+    path = save(tmp_path / "a.mf4", [[signal("A", range(6), conversion=ranges)]])
+    assert values_of(path) == {"A": [1, 1, 7, 7, 7, 1]}
 
 
 def test_invalid_and_unavailable_values_are_no_readings(tmp_path):

@@ -13,9 +13,11 @@ from drivemix.formats.can.catalogue import Catalogue, sender_rank
 from drivemix.formats.can.frames import ERROR, REMOTE, Frames, id_text
 from drivemix.formats.can.layout import fields_by_channel, lay_out
 from drivemix.formats.can.unavailable import UNAVAILABLE
+from drivemix.kernels.can_senders import NO_RANK, drop_outranked
 from drivemix.kernels.can_signals import cut_signals, group_frames
 from drivemix.records import Readings
 
+SENDER_HOLD_US = 5_000_000
 _BATCH_READINGS = 1 << 18
 _REMEMBERED_IDS = 1 << 14
 
@@ -51,7 +53,8 @@ class Decoder:
         self._layout = lay_out(catalogue, tuple(chosen))
         self._fields = fields_by_channel(tuple(chosen))
         self._bus_of: dict[int, str] = {}
-        self._best_rank = np.full(len(chosen), np.iinfo(np.int64).max)
+        self._no_owners = np.tile([NO_RANK, 0], (len(chosen), 1)).copy
+        self._owners = self._no_owners()
         self._has_senders = False
         self._route = lru_cache(_REMEMBERED_IDS)(self._find_route)
 
@@ -89,9 +92,12 @@ class Decoder:
         return blocks[0] if len(blocks) == 1 else Readings.join(blocks)
 
     def _from_one_sender(self, readings: Readings, ranks: Ints) -> Readings:
-        """Keep each signal to the best of the senders that have had a value for it so far."""
-        np.minimum.at(self._best_rank, readings.signal, ranks)
-        kept = ranks == self._best_rank[readings.signal]
+        """Keep each signal to the best of the senders that have a value for it at the time."""
+        kept = np.ones(len(readings), np.bool_)
+        for owners, step in ((self._owners, 1), (self._no_owners(), -1)):
+            drop_outranked(
+                readings.time_us, readings.signal, ranks, owners, SENDER_HOLD_US, step, kept
+            )
         return readings if kept.all() else readings[kept]
 
     def _find_route(self, source: Source) -> tuple[list[int], int]:
