@@ -92,7 +92,7 @@ class Situations:
                 driven_s=segment.driven_s,
                 situation=group.number,
                 segments=group.segments,
-                seconds=group.seconds,
+                seconds=round(group.seconds, 4),
                 means=dict(zip(names, physical, strict=False)),
                 text=self._word(group.features, physical),
             )

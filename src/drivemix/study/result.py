@@ -9,6 +9,9 @@ Description = Literal["krzanowski", "moments", "pca"]
 Box = tuple[float, float, float, float, float]
 
 NOISE = "noise"
+"""The segments that DBSCAN leaves out."""
+SHAPELESS = "too short or flat"
+"""The segments without the principal axes that the Krzanowski distance needs."""
 
 
 class StudySignal(Strict):
@@ -51,7 +54,7 @@ class Dendrogram(Strict):
 
 class StudyCluster(Strict):
     name: str
-    """From its physical values. DBSCAN's unclustered segments come last, as `noise`."""
+    """From its physical values. Segments in no cluster come last, as `NOISE` or `SHAPELESS`."""
     segments: int
     share: float
     """Of all segments."""
@@ -81,7 +84,7 @@ class Clustering(Strict):
     parameters: dict[str, int | float]
     """`clusters`, or for DBSCAN `eps` and `min_points`."""
     fitted_on: int
-    """Segments. If fewer than the study has, a sample was fitted and the rest assigned."""
+    """The segments that shaped the clusters. The others were assigned to them, if they could be."""
     usable: bool
     problem: str | None
     """Why the model is unusable."""

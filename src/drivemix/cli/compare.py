@@ -1,0 +1,62 @@
+"""`drivemix compare`: the paper's offline study."""
+
+from glob import glob
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from drivemix.cli.options import AsJson, ConfigFile, Dbcs, Jobs, Report, Seed, Signals
+
+Sources = Annotated[
+    list[str],
+    Argument(
+        metavar="NAME=LOG...",
+        help="A source's name and a file, folder or pattern. Repeat a name to add logs to it.",
+    ),
+]
+
+
+def compare(
+    sources: Sources,
+    signals: Signals = None,
+    as_json: AsJson = False,
+    report: Report = None,
+    config_file: ConfigFile = None,
+    dbc: Dbcs = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+) -> None:
+    """Cluster two or more sources together with seven models, and compare their shares."""
+    from drivemix.cli.outputs import check_outputs
+    from drivemix.config import load_config
+    from drivemix.report.terminal import show
+    from drivemix.study.comparison import compare_sources
+    from drivemix.study.terminal import study_summary
+
+    logs = _parse(sources)
+    check_outputs([report], [config_file, *(log for own in logs.values() for log in own)])
+    study = compare_sources(logs, signals or (), load_config(config_file, dbc), seed, jobs)
+    if as_json:
+        print(study.model_dump_json())
+    else:
+        show(study_summary(study))
+    if report:
+        from drivemix.report.study import write_study_report
+
+        write_study_report(study, report)
+
+
+def _parse(sources: list[str]) -> dict[str, list[Path]]:
+    from drivemix.errors import InputError
+
+    logs: dict[str, list[Path]] = {}
+    for source in sources:
+        name, _, log = source.partition("=")
+        if not name.strip() or not log:
+            raise InputError(f'"{source}" is not NAME=LOG; name each source, as in fleet=logs/')
+        # After `NAME=`, shells expand neither `*` nor, as a rule, `~`.
+        path = Path(log).expanduser() if log.startswith("~/") else Path(log)
+        matches = [] if path.exists() else sorted(glob(str(path)))  # noqa: PTH207
+        logs.setdefault(name.strip(), []).extend(map(Path, matches or [str(path)]))
+    return logs
