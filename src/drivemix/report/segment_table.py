@@ -12,7 +12,9 @@ from drivemix.atomic import replacing
 from drivemix.errors import InputError
 from drivemix.events import Event, Segment
 from drivemix.model import Model
+from drivemix.report.wording import with_unit
 from drivemix.spreadsheet import inert
+from drivemix.templates import Templates
 
 BATCH_ROWS = 10_000
 
@@ -48,12 +50,12 @@ def _frame(model: Model, segments: list[Segment]) -> pl.DataFrame:
     def field(name: str, kind: type[pl.DataType]) -> pl.Series:
         return pl.Series(name, [getattr(segment, name) for segment in segments], kind)
 
-    def per_signal(title: str, name: str, with_unit: bool = True) -> Iterator[pl.Series]:
+    def per_signal(title: str, name: str, in_unit: bool = True) -> Iterator[pl.Series]:
         tables = [getattr(segment, name) or {} for segment in segments]
         for signal in model.signals:
-            unit = f" [{signal.unit}]" if with_unit and signal.unit else ""
+            header = with_unit(f"{title} {signal.name}", signal.unit if in_unit else "")
             values = [table.get(signal.name) for table in tables]
-            yield pl.Series(f"{title} {signal.name}{unit}", values, pl.Float64)
+            yield pl.Series(header, values, pl.Float64)
 
     columns = [
         field("test", pl.String),
@@ -69,7 +71,7 @@ def _frame(model: Model, segments: list[Segment]) -> pl.DataFrame:
         *per_signal("mean", "means"),
         *per_signal("deviation", "deviations"),
     ]
-    if model.assigner.kind != "centroid":
+    if isinstance(model.assigner, Templates):
         columns += [field("template", pl.String), *per_signal("part", "contributions", False)]
     return pl.DataFrame(columns)
 

@@ -4,6 +4,7 @@ import re
 
 from drivemix.events import Drift
 from drivemix.model import Model
+from drivemix.templates import Templates
 from drivemix.verdict.alarms import FIRST_LOOK_S
 
 _ILLEGIBLE = re.compile(
@@ -22,6 +23,14 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def with_unit(name: str, unit: str) -> str:
+    return f"{name} [{unit}]" if unit else name
+
+
 def why_no_alarm(drift: Drift) -> str | None:
     """Why no alarm could have been raised. None if the lack of one means something."""
     if drift.false_alarm_rate is None:
@@ -38,6 +47,9 @@ def model_facts(model: Model) -> dict[str, str]:
         "Signals": ", ".join(signal.name for signal in model.signals),
         "Speed": model.speed.name if model.speed else "none, so no intensity; see --speed",
     }
+    if isinstance(assigner := model.assigner, Templates):
+        templates = counted(len(assigner.templates), "DTW template")
+        facts["Assigner"] = f"the nearest of {templates} ({assigner.measure.name})"
     if quality.stability is not None:
         facts["Stability"] = f"{quality.stability:.2f} across seeds (1 is the same clusters)"
     if quality.no_verdict:
