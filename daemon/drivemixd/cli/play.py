@@ -34,7 +34,7 @@ def play(
     from drivemix.config import load_config
     from drivemix.logs import find_logs
     from drivemix.model import load_model
-    from drivemix.report.terminal import duration
+    from drivemix.report.wording import duration
     from drivemixd.playing.player import play_drives, send_command
     from drivemixd.settings import load_settings
     from drivemixd.sources.limits import check_vehicle

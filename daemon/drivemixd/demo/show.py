@@ -29,7 +29,7 @@ from drivemixd.settings import PREFIX
 from drivemixd.visitor import Visitor
 
 VEHICLE = "demo"
-FLEET_DRIVES = 30
+FLEET_DRIVES = 24
 DRIVE_MINUTES = 45
 PATIENCE_S = 300.0
 

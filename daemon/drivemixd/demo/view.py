@@ -9,7 +9,8 @@ from rich.live import Live
 from rich.table import Table
 
 from drivemix.events import Drift
-from drivemix.report.terminal import duration, plain
+from drivemix.report.terminal import plain
+from drivemix.report.wording import duration
 
 LINE_EVERY_S = 300
 """Of driving."""

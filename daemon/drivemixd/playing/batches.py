@@ -38,7 +38,9 @@ def batches(
     played_us = opened_us = 0
     for record in records:
         if isinstance(record, Mark):
-            yield from [batch, record] if batch.rows else [record]
+            if batch.rows:
+                yield batch
+            yield record
             batch, last_us = Batch(), None
             continue
         columns = record.time_us.tolist(), record.signal.tolist(), record.value.tolist()
