@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from drivemix.events import Drift, Gap, Regime, Segment, Situation, Verdict
+from drivemix.events import Regime, Situation, Verdict
 from drivemix.formats.skipped import describe_skipped
 from drivemix.model import Model
-from drivemix.report.campaign import Part, parts_of
+from drivemix.report.campaign import Part, PlacedGap, parts_of, placed_gaps
 from drivemix.report.course import Course, course_of
 from drivemix.report.page import render_page, write_page
 from drivemix.report.plots import Plot, axis, time_axis
@@ -34,8 +34,8 @@ class _Detail(NamedTuple):
     result: TestResult
     course: Course | None
     parts: list[Part]
-    gaps: list[tuple[float, Gap]]
-    """The longest first, each with the time driven before it."""
+    gaps: list[PlacedGap]
+    """The longest first."""
     regimes: list[Regime]
     situations: list[Situation]
 
@@ -74,33 +74,15 @@ def _rank(result: TestResult) -> tuple[bool, int, float]:
 
 
 def _detail(model: Model, result: TestResult) -> _Detail:
-    segments: list[Segment] = []
-    drifts: list[Drift] = []
-    gaps: list[tuple[float, Gap]] = []
-    regimes: list[Regime] = []
-    situations: dict[int, Situation] = {}
-    drive = None
-    for event in result.events:
-        if event.type == "segment":
-            segments.append(event)
-            drive = event.drive
-        elif event.type == "drift":
-            drifts.append(event)
-        elif event.type == "regime":
-            regimes.append(event)
-        elif event.type == "situation":
-            situations[event.situation] = event
-        else:
-            between_drives = event.drive != drive and event.cause in ("no_data", "clock_jump")
-            if not between_drives:
-                gaps.append((segments[-1].driven_s if segments else 0.0, event))
-            drive = event.drive
+    segments = [event for event in result.events if event.type == "segment"]
+    drifts = [event for event in result.events if event.type == "drift"]
+    situations = {event.situation: event for event in result.events if event.type == "situation"}
     return _Detail(
         result=result,
         course=course_of(model, segments, drifts) if segments else None,
         parts=parts_of(model, result.drives, segments) if result.drives[1:] and segments else [],
-        gaps=sorted(gaps, key=lambda each: each[1].start - each[1].end),
-        regimes=regimes,
+        gaps=sorted(placed_gaps(result), key=lambda each: each.gap.start - each.gap.end),
+        regimes=[event for event in result.events if event.type == "regime"],
         situations=sorted(situations.values(), key=lambda each: -each.seconds),
     )
 
