@@ -143,7 +143,7 @@ def matrix_rows() -> Iterator[list[object]]:
 def main() -> None:
     print_table(
         "DTW per pair",
-        f"`dependent` on random walks of {SIGNALS} signals, one core, least CPU time of five rounds,"
+        f"`dependent` on random walks of {SIGNALS} signals, one core, best CPU time of five rounds,"
         " beside dtaidistance's `distance_fast` and beside the bare C binding under that, which"
         " checks neither settings nor values.",
         ["Lengths", "Band", "drivemix, µs", "dtaidistance, µs", "Speed-up", "Over the binding"],
@@ -158,7 +158,7 @@ def main() -> None:
     if all((DATA / fleet).is_dir() for fleet in FLEETS):
         print_table(
             "Nearest DTW template",
-            "CPU time per query of real driving in a prepared `Search`, and its speed-up over a loop"
+            "CPU time per query of real driving in a prepared `Search`, and the gain over a loop"
             " that calls dtaidistance's bare C binding with `max_dist`; both normalise by length"
             " and must find the same distance.",
             ["Fleet", "Series", "Band", "Of 50", "Of 500"],

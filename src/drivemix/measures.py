@@ -1,10 +1,12 @@
 """The DTW measures and their settings. Apart from `dtw`, so that reading a model needs no numba."""
 
-from typing import Annotated, Literal, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationError, model_validator
 
+from drivemix.errors import InputError, first_problem
 from drivemix.settings import Strict
 
 MeasureName = Literal[
@@ -80,6 +82,25 @@ class Measure(Strict):
         """The option that must still be given or learned, if any."""
         option = {"mahalanobis": "matrix", "adaptive": "threshold"}.get(self.name)
         return option if option and getattr(self, option) is None else None
+
+
+def hashable(value: Any) -> Any:
+    """Arrays and lists as tuples."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        nested = value and isinstance(value[0], list | tuple | np.ndarray)
+        return tuple(map(hashable, value) if nested else value)
+    return value
+
+
+def settle(measure: str | Measure, options: Mapping[str, Any]) -> Measure:
+    """The measure with these options set."""
+    fields = measure.model_dump() if isinstance(measure, Measure) else {"name": measure}
+    try:
+        return Measure.model_validate(fields | {key: hashable(v) for key, v in options.items()})
+    except ValidationError as error:
+        raise InputError(f"DTW measure: {first_problem(error)}") from error
 
 
 def _is_metric(rows: tuple[tuple[float, ...], ...]) -> bool:

@@ -14,6 +14,7 @@ from drivemix.atomic import replacing
 from drivemix.errors import InputError, first_problem
 from drivemix.events import UNKNOWN
 from drivemix.settings import MAX_CLUSTERS, MAX_SIGNALS, Age, Cutting, Derived, Rule, Strict
+from drivemix.templates import Templates
 
 FORMAT = 1
 MAX_BYTES = 64 << 20
@@ -155,6 +156,9 @@ class Centroids(Strict):
             raise ValueError(f"the assigner needs {clusters} centres of {width} features")
 
 
+Assigner = Annotated[Centroids | Templates, Field(discriminator="kind")]
+
+
 class Load(Strict):
     """What the fleet needs for the same driving. All values are in fleet standard deviations."""
 
@@ -225,7 +229,7 @@ class Model(Frontend):
     format: Literal[1]
     seed: int
     rule: Rule
-    assigner: Centroids
+    assigner: Assigner
     clusters: list[Cluster] = Field(min_length=1, max_length=MAX_CLUSTERS)
     unknown_share: Fraction
     uncertainty: list[float] | None

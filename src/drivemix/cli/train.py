@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Option
+from typer import BadParameter, Option
 
 from drivemix.cli.options import ConfigFile, Dask, Dbcs, Jobs, Logs, Report, Seed, Signals
 from drivemix.cli.program import tell
@@ -23,6 +23,35 @@ def train(
         Literal["moments", "pca"],
         Option(help="Each signal's mean and deviation, or the paper's preferred features."),
     ] = "moments",
+    assign: Annotated[
+        Literal["centroid", "dtw"] | None,
+        Option(help="By the nearest centroid or DTW template.", show_default="centroid"),
+    ] = None,
+    dtw: Annotated[
+        str | None,
+        Option(
+            metavar="MEASURE",
+            help="dependent, pnorm, mahalanobis, independent, correlation, derivative or adaptive.",
+            show_default="dependent",
+        ),
+    ] = None,
+    dtw_set: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=VALUE", help="A setting of the measure, as band=10. Repeatable."),
+    ] = None,
+    weight: Annotated[
+        list[str] | None, Option(metavar="NAME=NUMBER", help="A signal's DTW weight. Repeatable.")
+    ] = None,
+    templates: Annotated[
+        int | None, Option(metavar="N", help="DTW templates per cluster.", show_default="16")
+    ] = None,
+    medoids: Annotated[
+        bool, Option("--medoids", help="Find the clusters by k-medoids under DTW, not k-means++.")
+    ] = False,
+    marks: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Take the templates from a table of log, start, end, label."),
+    ] = None,
     paper: Annotated[bool, Option("--paper", help="Fuse and count as the paper does.")] = False,
     config: ConfigFile = None,
     dbc: Dbcs = None,
@@ -34,11 +63,12 @@ def train(
     """Learn from fleet logs how the vehicle is used."""
     from drivemix.cli.outputs import check_outputs
     from drivemix.config import load_config
+    from drivemix.measures import settle
     from drivemix.parallel import on_cluster
     from drivemix.report.terminal import model_summary, show
     from drivemix.training.train import train as train_model
 
-    check_outputs([output, report], [*logs, config])
+    check_outputs([output, report], [*logs, config, marks])
     with on_cluster(dask):
         model = train_model(
             logs,
@@ -47,6 +77,12 @@ def train(
             speed=speed,
             clusters=clusters,
             features=features,
+            assign=assign,
+            dtw=settle(dtw or "dependent", _pairs("--dtw-set", dtw_set)) if dtw_set else dtw,
+            weights=_pairs("--weight", weight),
+            templates=templates,
+            medoids=medoids,
+            marks=marks,
             paper=paper,
             seed=seed,
             jobs=jobs,
@@ -58,3 +94,11 @@ def train(
         from drivemix.report.fleet_model import write_model_report
 
         write_model_report(model, report)
+
+
+def _pairs(option: str, given: list[str] | None) -> dict[str, str]:
+    pairs = [each.rpartition("=") for each in given or ()]
+    for key, _, value in pairs:
+        if not key:
+            raise BadParameter(f'"{value}" needs a name, "=" and a value', param_hint=option)
+    return {key.strip(): value.strip() for key, _, value in pairs}

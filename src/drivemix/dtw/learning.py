@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from drivemix.arrays import Floats, Ints
-from drivemix.dtw.plans import plan_for, settle
+from drivemix.dtw.plans import plan_for
 from drivemix.dtw.search import Search
 from drivemix.dtw.series import all_checked
 from drivemix.errors import InputError
-from drivemix.measures import MAX_THRESHOLD, Measure
+from drivemix.measures import MAX_THRESHOLD, Measure, settle
 
 ROUNDS = 3
 """The matrix changes the paths that it is learned from, so it is learned this many times."""

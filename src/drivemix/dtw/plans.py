@@ -5,13 +5,12 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from pydantic import ValidationError
 
 from drivemix.arrays import Floats
 from drivemix.dtw import pieces
-from drivemix.errors import InputError, first_problem
+from drivemix.errors import InputError
 from drivemix.kernels.warping import PER_COLUMN, SQUARED, PlainRecipe, Recipe, pair_distance
-from drivemix.measures import Measure
+from drivemix.measures import Measure, hashable, settle
 
 NO_BAND = 2**31
 
@@ -87,24 +86,6 @@ def _warp(measure: Measure, name: str, normalise: bool) -> Warp:
     return Warp(measure, recipe, factors, whitening)
 
 
-def _frozen(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, list | tuple):
-        nested = value and isinstance(value[0], list | tuple | np.ndarray)
-        return tuple(map(_frozen, value) if nested else value)
-    return value
-
-
-def settle(measure: str | Measure, options: dict[str, Any]) -> Measure:
-    """The measure with these options set."""
-    fields = measure.model_dump() if isinstance(measure, Measure) else {"name": measure}
-    try:
-        return Measure.model_validate(fields | {key: _frozen(v) for key, v in options.items()})
-    except ValidationError as error:
-        raise InputError(f"DTW measure: {first_problem(error)}") from error
-
-
 def _plan(measure: str | Measure, normalise: bool, /, **options: Any) -> Plan:
     measure = settle(measure, options)
     if measure.unlearned:
@@ -127,7 +108,7 @@ def plan_for(measure: str | Measure, normalise: bool, options: dict[str, Any]) -
     try:
         return _remembered_plan(measure, normalise, **options)
     except TypeError:
-        options = {key: _frozen(value) for key, value in options.items()}
+        options = {key: hashable(value) for key, value in options.items()}
     try:
         return _remembered_plan(measure, normalise, **options)
     except TypeError:

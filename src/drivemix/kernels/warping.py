@@ -166,7 +166,7 @@ def sweep(
     left, right = reach(n, m, band)
     for j in range(m):
         work[0, j] = math.inf
-    low, high, corner = np.intp(0), m if limit == math.inf else 0, 0.0
+    low, high, corner = max(0, -left), m if limit == math.inf else 0, 0.0
     for top in range(0, n, _ROWS):
         start, end = low, min(m, top + _ROWS + right)
         edge = math.inf, math.inf, math.inf, math.inf

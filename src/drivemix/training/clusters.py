@@ -1,36 +1,40 @@
 """Find the clusters in the sample, and describe them in physical terms."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from drivemix.arrays import Floats, Ints
 from drivemix.features import moments, trends
-from drivemix.model import Centroids, Cluster, Features
+from drivemix.model import Assigner, Centroids, Cluster, Features
 from drivemix.naming import name_clusters
+from drivemix.segments import Segments
 from drivemix.stages.assign import FEATURES, make_assigner
 from drivemix.training.kmeans import fit_kmeans, stability
 from drivemix.training.sample import Sample
 
 _KNOWN = 0.99
 """The part of a cluster's own segments that lie within its radius."""
+_FEW = 20
+"""A marked label with fewer members than this takes its radius from all segments."""
 
 
 @dataclass(frozen=True)
 class Clustering:
-    assigner: Centroids
-    labels: Ints
-    """The cluster of each segment in the sample."""
+    assigner: Assigner
+    clusters: int
     scree: dict[int, float]
     stability: float | None
     names: list[str] | None = None
     """Unset, clusters are named from their values."""
+    marked: Segments | None = None
+    """Driving that the user marked. It describes a label that is too rare to be in the sample."""
 
 
 def find_centroids(
     sample: Sample, weights: Floats, features: Features, clusters: int | None, seed: int
-) -> Clustering:
-    """Cluster by k-means++. Clusters are ordered by speed, or else by the first signal."""
+) -> tuple[Clustering, Ints]:
+    """Cluster by k-means++, and label the sample. Clusters go by speed, or by the first signal."""
     table = FEATURES[features](sample.segments)
     offset, scale = np.zeros(table.shape[1]), np.ones(table.shape[1])
     if features == "pca":  # unscaled, the kurtosis alone would decide
@@ -46,17 +50,21 @@ def find_centroids(
         centres=fit.centres[order].tolist(),
     )
     steadiness = stability(table, weights, fit, seed)
-    return Clustering(assigner, np.argsort(order)[fit.labels], fit.scree, steadiness)
+    return Clustering(assigner, len(order), fit.scree, steadiness), np.argsort(order)[fit.labels]
 
 
 def describe_clusters(sample: Sample, clustering: Clustering) -> list[Cluster]:
     """As the model's own assigner sees them. What only the whole fleet can tell is left at zero."""
+    if clustering.marked:
+        sample = replace(sample, segments=Segments.join([sample.segments, clustering.marked]))
     frontend, width = sample.frontend, len(sample.frontend.signals)
     nearest = make_assigner(clustering.assigner)(sample.segments)
     described, scale = moments(sample.segments), frontend.deviations
     means = described[:, :width] * scale + frontend.means
     slopes = trends(sample.segments, frontend.cutting.rate_hz) * scale
-    members = [nearest.cluster == index for index in range(clustering.labels.max() + 1)]
+    members = [nearest.cluster == index for index in range(clustering.clusters)]
+    least = _FEW if clustering.marked else 0
+    reaches = [nearest.distance[own] if own.sum() >= least else nearest.distance for own in members]
     centre, spread, slope = (
         np.array([np.average(table[own], axis=0, weights=sample.seconds[own]) for own in members])
         for table in (means, described[:, width:] * scale, slopes)
@@ -66,7 +74,7 @@ def describe_clusters(sample: Sample, clustering: Clustering) -> list[Cluster]:
         Cluster(
             name=names[index],
             # The margin keeps the segment that sets the radius inside it on any processor.
-            radius=np.quantile(nearest.distance[own], _KNOWN, method="higher") + 1e-6,
+            radius=np.quantile(reaches[index], _KNOWN, method="higher") + 1e-6,
             means=centre[index].tolist(),
             deviations=spread[index].tolist(),
             boxes=np.percentile(means[own], [5, 25, 50, 75, 95], axis=0).T.tolist(),

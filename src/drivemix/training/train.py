@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import reduce
 from operator import add
+from typing import Any
 
 import numpy as np
 
@@ -16,14 +17,14 @@ from drivemix.errors import InputError
 from drivemix.features import moments
 from drivemix.formats.drives import Drive
 from drivemix.logs import Logs, Tell, find_logs, warn
-from drivemix.model import Cluster, Features, Model, Quality
+from drivemix.model import Cluster, Model, Quality
 from drivemix.parallel import map_all
-from drivemix.settings import MAX_CLUSTERS
 from drivemix.training import power
 from drivemix.training.calibration import calibrate
-from drivemix.training.clusters import Clustering, describe_clusters, find_centroids
+from drivemix.training.clusters import Clustering, describe_clusters
 from drivemix.training.fleet import BANDS, CELLS_PER_BAND, Fleet, plan_cells
 from drivemix.training.frontend import first_pass
+from drivemix.training.method import Method
 from drivemix.training.sample import Sample, draw_sample
 from drivemix.training.trips import Census, Counting, Layout
 from drivemix.verdict.shares import segment_weights
@@ -38,25 +39,24 @@ def train(
     *,
     config: Config | None = None,
     speed: str | None = None,
-    clusters: int | None = None,
-    features: Features = "moments",
     paper: bool = False,
     seed: int = 0,
     jobs: int | None = None,
     tell: Tell = warn,
+    **options: Any,
 ) -> Model:
     """Learn a fleet from log files or folders.
 
     Without `signals`, here or in `config`, they are chosen as `drivemix inspect` does. `tell` is
-    given a line for that choice and for each log or record that is left out.
+    given a line for that choice and for each log or record that is left out. `options` are the
+    fields of `Method`, such as `clusters=6` or `assign="dtw", dtw="pnorm"`.
     """
-    if clusters is not None and not 2 <= clusters <= MAX_CLUSTERS:
-        raise InputError(f"the number of clusters must be from 2 to {MAX_CLUSTERS}, not {clusters}")
-    config = config or Config()
+    method, config = Method(**options), config or Config()
     found = find_logs(logs, config, tell)
     for problem in found.unusable:
         tell(f"left out: {problem}")
     drives = sorted(found.drives, key=lambda drive: drive.sha256)
+    method.check_marks(drives, config)
     settings = config.train.model_copy(
         update={
             "signals": list(signals) or config.train.signals,
@@ -68,19 +68,25 @@ def train(
 
         settings = settings.model_copy(update={"signals": choose_signals(drives, config)})
         tell(f"chose the signals {', '.join(settings.signals)}; `drivemix inspect` says why")
-    config = config.model_copy(update={"train": as_in_paper(settings) if paper else settings})
+    if paper:
+        settings = as_in_paper(settings, keep_longest=method.warps)
+    config = config.model_copy(update={"train": settings})
     first = first_pass(drives, config, jobs, tell)
     sample = draw_sample(first, config, seed, jobs)
     weights = segment_weights(
         sample.frontend, config.train.rule, sample.seconds, moments(sample.segments)
     )
-    clustering = find_centroids(sample, weights, features, clusters, seed)
+    clustering = method.find(sample, weights, first.drives, config, seed, jobs, tell)
     return _count_fleet(first.drives, sample, clustering, config, seed, jobs, tell)
 
 
-def as_in_paper(settings: Train) -> Train:
-    """No least length, no greatest one short of an hour, and shares that count segments."""
-    cutting = settings.cutting.model_copy(update={"min_segment_s": 0.0, "max_segment_s": 3600.0})
+def as_in_paper(settings: Train, keep_longest: bool = False) -> Train:
+    """No least length, no greatest one short of an hour, and shares that count segments.
+
+    DTW keeps the greatest length, because its time grows with the square.
+    """
+    longest_s = settings.cutting.max_segment_s if keep_longest else 3600.0
+    cutting = settings.cutting.model_copy(update={"min_segment_s": 0.0, "max_segment_s": longest_s})
     rule = settings.rule.model_copy(update={"shares_by": "count"})
     return settings.model_copy(update={"cutting": cutting, "rule": rule})
 
@@ -129,7 +135,7 @@ def _count_fleet(
             scree=clustering.scree,
             stability=clustering.stability,
             trips_within_tolerance=within,
-            no_verdict=power.why_no_verdict(within),
+            no_verdict=power.why_no_verdict(within, power.contrast(fleet), rule),
         ),
         logs=[each for drive in drives for each in drive.file_hashes],
     )

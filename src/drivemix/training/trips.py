@@ -9,7 +9,7 @@ from drivemix.config import Config
 from drivemix.cutter import Cutter
 from drivemix.features import moments
 from drivemix.formats.drives import Drive
-from drivemix.model import Centroids, Frontend, Load
+from drivemix.model import Assigner, Frontend, Load
 from drivemix.segments import Omission
 from drivemix.stages.assign import make_assigner
 from drivemix.training.cutting import cut_drive
@@ -73,7 +73,7 @@ class Counting:
     """What a drive is counted with."""
 
     frontend: Frontend
-    assigner: Centroids
+    assigner: Assigner
     radii: Floats
     load: Load | None
     layout: Layout

@@ -1,0 +1,116 @@
+"""How clusters are found and segments assigned to them: the options, and what each leads to."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from drivemix.arrays import Floats
+from drivemix.config import Config
+from drivemix.errors import InputError, did_you_mean
+from drivemix.formats.drives import Drive
+from drivemix.formats.marks import read_marks
+from drivemix.logs import Tell
+from drivemix.measures import Measure, settle
+from drivemix.model import Features, Frontend
+from drivemix.settings import MAX_CLUSTERS, name_key
+from drivemix.training.clusters import Clustering, find_centroids
+from drivemix.training.excerpts import Marked, cut_excerpts, locate_marks
+from drivemix.training.marks import templates_from_marks
+from drivemix.training.sample import Sample
+from drivemix.training.templates import Groups, Picker, find_templates, medoid_groups
+
+TEMPLATES = 16
+MAX_TEMPLATES = 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method:
+    clusters: int | None = None
+    """Unset, the elbow rule decides."""
+    features: Features = "moments"
+    assign: Literal["centroid", "dtw"] | None = None
+    """Unset, DTW if any of the options below is set."""
+    dtw: str | Measure | None = None
+    weights: Mapping[str, float] = field(default_factory=dict)
+    """By signal name. Signals that are not named weigh 1."""
+    templates: int | None = None
+    """Per cluster."""
+    medoids: bool = False
+    marks: str | Path | None = None
+
+    def __post_init__(self) -> None:
+        for name, least, most in [("clusters", 2, MAX_CLUSTERS), ("templates", 1, MAX_TEMPLATES)]:
+            if (count := getattr(self, name)) is not None and not least <= count <= most:
+                raise InputError(
+                    f"the number of {name} must be from {least} to {most}, not {count}"
+                )
+        if self.assign not in {None, "dtw", "centroid"}:
+            raise InputError(f'assign is "{self.assign}"; choose centroid or dtw')
+        if self.assign == "centroid" and self.warps:
+            raise InputError("--assign centroid takes no DTW options; use --assign dtw")
+        if self.marks and (self.clusters or self.medoids):
+            raise InputError(
+                "with --marks the labels are the clusters; drop --clusters and --medoids"
+            )
+        if self.features != "moments" and (self.marks or self.medoids):
+            raise InputError("--features is for k-means; --marks and --medoids use none")
+        settle(self.dtw or "dependent", {})
+
+    @property
+    def warps(self) -> bool:
+        options = [self.dtw, self.weights, self.templates, self.medoids, self.marks]
+        return self.assign == "dtw" or any(options)
+
+    def check_marks(self, drives: Sequence[Drive], config: Config) -> None:
+        """Find a slip in the table before the logs have been read, not minutes later."""
+        self._marked(drives, config)
+
+    def _marked(self, drives: Sequence[Drive], config: Config) -> list[Marked]:
+        spans = read_marks(Path(self.marks), config.table.decimal) if self.marks else []
+        return locate_marks(spans, drives) if spans else []
+
+    def _measure(self, frontend: Frontend) -> Measure:
+        names = [signal.name for signal in frontend.signals]
+        weights = dict.fromkeys(map(name_key, names), 1.0)
+        for name, weight in self.weights.items():
+            if name_key(name) not in weights:
+                raise InputError(f'no signal "{name}" to weigh{did_you_mean(name, names)}')
+            weights[name_key(name)] = weight
+        given = {"weights": list(weights.values())} if self.weights else {}
+        measure = settle(self.dtw or "dependent", given)
+        if measure.signals not in {None, len(names)}:
+            raise InputError(f"the measure is for {measure.signals} signals, not for {len(names)}")
+        return measure
+
+    def find(
+        self,
+        sample: Sample,
+        weights: Floats,
+        drives: Sequence[Drive],
+        config: Config,
+        seed: int,
+        jobs: int | None,
+        tell: Tell,
+    ) -> Clustering:
+        """`weights` says how much each segment of the sample counts."""
+        if not self.warps:
+            return find_centroids(sample, weights, self.features, self.clusters, seed)[0]
+        measure, count = self._measure(sample.frontend), self.templates or TEMPLATES
+        if self.marks:
+            excerpts = [
+                excerpt
+                for marked in self._marked(drives, config)
+                for excerpt in cut_excerpts(marked, sample.frontend, config, tell)
+            ]
+            return templates_from_marks(excerpts, measure, count, seed, jobs)
+        picker = Picker(sample.segments, weights, np.random.default_rng(seed), jobs)
+        if self.medoids:
+            groups = medoid_groups(sample, picker, measure, self.clusters)
+        else:
+            found, labels = find_centroids(sample, weights, self.features, self.clusters, seed)
+            groups = Groups(np.arange(len(labels)), labels, found.scree, found.stability)
+        by_name = {drive.name: drive for drive in drives}
+        return find_templates(sample, picker, groups, measure, count, by_name)
