@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from drivemix.atomic import replacing
+from drivemix.cli.outputs import check_outputs
 from drivemix.errors import InputError
 from drivemix.formats.log import Channel
 from drivemix.formats.record import Header, write_record
@@ -20,13 +21,9 @@ from drivemixd.state.results import read_events, read_input, require_test
 def export_test(
     folder: Path, test: str, record: Path | None, events: Path | None, model: Path | None
 ) -> None:
-    targets = [path.resolve() for path in (record, events, model) if path]
-    if not targets:
+    if not (record or events or model):
         raise InputError("say what to write: -o FILE, --events FILE or --save-model MODEL.json")
-    if len(set(targets)) < len(targets):
-        raise InputError("give each output a file of its own")
-    if any(path.parent == folder.resolve() and path.name.startswith(FILE) for path in targets):
-        raise InputError(f"that would overwrite the state in {folder}; write to another file")
+    check_outputs([record, events, model], folder.glob(f"{FILE}*"))
     with reading(folder) as db:
         row = require_test(db, test)
         if record:

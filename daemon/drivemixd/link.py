@@ -8,6 +8,7 @@ import select
 import socket
 import time
 from collections.abc import Collection
+from typing import NamedTuple
 
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import MQTTProtocolVersion
@@ -19,14 +20,26 @@ from drivemixd.settings import Settings
 from drivemixd.window import Window
 
 MESSAGES_PER_POLL = 100
+BYTES_PER_POLL = 1 << 20
 WILL = '{"state":"offline","healthy":false,"problems":["the daemon or its connection was lost"]}'
+
+
+class Message(NamedTuple):
+    """What we need of paho's message, which is too heavy to keep by the hundred."""
+
+    topic: str
+    payload: bytes
+    retained: bool
+    packet_id: int
+    """0 with QoS 0."""
 
 
 class Link:
     def __init__(self, settings: Settings, client_id: str) -> None:
         """Raises `InputError` if the broker cannot be had."""
         self._settings = settings
-        self._inbox: list[MQTTMessage] = []
+        self._inbox: list[Message] = []
+        self._inbox_bytes = 0
         self._unacknowledged: list[int] = []
         self._arrived = self._acknowledged = time.monotonic()
         self.granted: list[ReasonCode] | None = None
@@ -58,7 +71,7 @@ class Link:
             self._client.unsubscribe(list(stale))
         self._client.subscribe([(each, 1) for each in filters])
 
-    def poll(self, timeout_s: float, bell: socket.socket) -> list[MQTTMessage]:
+    def poll(self, timeout_s: float, bell: socket.socket) -> list[Message]:
         """Wait for the broker or the bell, and return the messages that have come."""
         client, inbox = self._client, self._inbox
         if (stream := client.socket()) is None:
@@ -71,14 +84,16 @@ class Link:
             if stream not in readable:
                 self.dry = True
                 return []
-        self.heard, self.dry = True, False
-        while len(inbox) < MESSAGES_PER_POLL and not self.dry:
+        self.heard, self.dry, self._inbox_bytes = True, False, 0
+        while len(inbox) < MESSAGES_PER_POLL and self._inbox_bytes < BYTES_PER_POLL:
             before = len(inbox)
             client.loop_read()
-            self.dry = len(inbox) == before
+            if len(inbox) == before:
+                self.dry = not (client.socket() and select.select([stream], [], [], 0)[0])
+                break
         if inbox:
             self._arrived = time.monotonic()
-            self._unacknowledged += [message.mid for message in inbox if message.qos]
+            self._unacknowledged += [each.packet_id for each in inbox if each.packet_id]
         self._inbox = []
         return inbox
 
@@ -107,10 +122,18 @@ class Link:
         if stream := self._client.socket():
             stream.close()
 
+    def _on_message(self, _: Client, __: object, message: MQTTMessage) -> None:
+        try:
+            topic = message.topic
+        except UnicodeDecodeError:  # no broker should let this through
+            topic = ""
+        self._inbox_bytes += len(message.payload)
+        self._inbox.append(Message(topic, bytes(message.payload), message.retain, message.mid))
+
     def _prepare(self, client: Client) -> None:
         client.manual_ack_set(True)
         client.will_set(topics.status_topic(self._settings.name), WILL, qos=1, retain=True)
-        client.on_message = lambda _, __, message: self._inbox.append(message)
+        client.on_message = self._on_message
         client.on_publish = lambda _, __, mid, reason, ___: self.answers.append((mid, reason))
         client.on_subscribe = lambda _, __, ___, reasons, ____: setattr(self, "granted", reasons)
         client.on_disconnect = lambda _, __, ___, why, ____: setattr(self, "farewell", str(why))

@@ -4,11 +4,9 @@ import json
 from datetime import UTC, datetime
 from typing import Any
 
-from rich.console import Console
 from rich.table import Table
-from rich.text import Text
 
-from drivemixd.sources.limits import shown
+from drivemix.report.terminal import plain, show
 from drivemixd.state.results import TestRow
 
 
@@ -40,6 +38,6 @@ def print_tests(rows: list[TestRow], as_json: bool) -> None:
         cells = [test[key] for key in ("test", "vehicle", "name", "state")]
         cells += [f"{test['driven_s'] / 60:.0f}", test["verdict"].replace("_", " ")]
         cells += ["kept" if test["has_input"] else "dropped"]
-        table.add_row(*(Text(shown(cell)) for cell in cells))
-    # Wide, so that an id is never cut: people copy it.
-    Console(width=400).print(table if rows else "There are no tests.")
+        table.add_row(*(plain(cell) for cell in cells))
+    table.columns[0].no_wrap = True  # people copy the id
+    show(iter([table if rows else "There are no tests."]))

@@ -21,7 +21,8 @@ from drivemixd.state.models import store_model
 from drivemixd.state.quota import enforce_cap, used_bytes
 from drivemixd.vehicle import Vehicle
 
-MAX_TURN_BYTES = 2 << 20
+TURN_BYTES = 2 << 20
+LONGEST_TURN_S = 3.0
 COMMAND_S = 0.05
 """A command ends the turn early, but turns get no shorter than this."""
 
@@ -67,31 +68,32 @@ class Loop:
         self._db.commit()
 
     def _listen(self) -> None:
-        """Stop early by the time that a commit takes, so that `commit_s` bounds the whole delay."""
+        """Stop early by the time that a commit takes, so that `commit_s` bounds the whole delay.
+
+        Behind a backlog that bound is void, and longer turns catch up with less work.
+        """
         mailbox, session, router = self._process.mailbox, self._session, self._router
-        span_s = self._settings.commit_s if session.link else min(self._settings.commit_s, 0.1)
-        deadline = self._committed_at + span_s - min(self._status.commit_s, span_s / 2)
+        link, behind = session.link, bool(session.link)
+        span_s = self._settings.commit_s if link else min(self._settings.commit_s, 0.1)
+        span_s -= min(1.25 * self._status.commit_s, span_s / 2)
         router.commanded, router.payload_bytes = False, 0
-        while True:
+        while not (mailbox.stopping or mailbox.reloading):
             started = time.monotonic()
-            messages = session.poll(max(0.0, deadline - started), mailbox.bell)
+            messages = session.poll(max(0.0, self._committed_at + span_s - started), mailbox.bell)
             now = time.monotonic()
             router.take(messages)
-            link = session.link
             if not messages:
                 mailbox.hush()
-            if link and link.dry:
-                self._ran_dry = True
-                self._waited_s += now - started
             while mailbox.commands:
                 router.obey(*mailbox.commands.popleft())
             if router.commanded:
-                deadline = min(deadline, self._committed_at + COMMAND_S)
-            if now >= deadline or mailbox.stopping or mailbox.reloading:
+                span_s = min(span_s, COMMAND_S)
+            if link and link.dry:
+                self._ran_dry, behind = True, False
+                self._waited_s += now - started
+            if now - self._committed_at >= (LONGEST_TURN_S if behind else span_s):
                 return
-            if link and (
-                link.window_full or router.payload_bytes > MAX_TURN_BYTES or not link.alive
-            ):
+            if link and (link.window_full or router.payload_bytes > TURN_BYTES or not link.alive):
                 return
 
     def _turn(self) -> None:

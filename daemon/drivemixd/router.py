@@ -3,12 +3,11 @@
 import logging
 import sqlite3
 
-from paho.mqtt.client import MQTTMessage
-
 from drivemix.errors import InputError
 from drivemixd import topics
 from drivemixd.commands import Command, parse_command
 from drivemixd.fleet import Fleet
+from drivemixd.link import Message
 from drivemixd.logs import Throttle
 from drivemixd.repeats import Receipts, digest_of
 from drivemixd.session import Session
@@ -32,7 +31,7 @@ class Router:
         """Somebody is waiting to see the effect of a command."""
         self.payload_bytes = 0
 
-    def take(self, messages: list[MQTTMessage]) -> None:
+    def take(self, messages: list[Message]) -> None:
         for message in messages:
             try:
                 self._take(message)
@@ -48,20 +47,21 @@ class Router:
         except InputError as error:
             self._complain(error)
 
-    def _take(self, message: MQTTMessage) -> None:
-        topic, payload, backlog = message.topic, bytes(message.payload), self._session.backlog
+    def _take(self, message: Message) -> None:
+        topic, payload, retained, packet_id = message
+        backlog = self._session.backlog
         if topic == self._session.status_topic:
             self._session.take_echo(payload)
             return
         self._counts["messages"] += 1
         self.payload_bytes += len(payload)
         digest = digest_of(topic, payload)
-        if message.qos and self._receipts.is_repeat(digest, message.mid, backlog):
+        if packet_id and self._receipts.is_repeat(digest, packet_id, backlog):
             self._counts["repeats"] += 1
         elif topic.startswith(topics.PREFIX):
             name = topics.controlled_vehicle(topic)
             # An empty message clears a retained one.
-            if name is not None and payload and not message.retain and self._intake.serves(name):
+            if name is not None and payload and not retained and self._intake.serves(name):
                 self.obey(check_vehicle(name), parse_command(payload, shown(topic)))
         elif (name := self._intake.vehicle_of(topic, payload)) is not None:
             vehicle = self._fleet.vehicle(name)
@@ -69,7 +69,7 @@ class Router:
                 self._counts["repeats"] += 1
                 return
             now_us = self._clock.now_us()
-            if taken := self._intake.take(topic, payload, now_us, message.retain, backlog):
+            if taken := self._intake.take(topic, payload, now_us, retained, backlog):
                 vehicle.heard = True
                 if taken[1]:
                     vehicle.recent.add(digest)

@@ -1,5 +1,6 @@
 """Run until told to stop, through full disks and damaged state."""
 
+import gc
 import logging
 import select
 import sqlite3
@@ -25,6 +26,7 @@ def serve(process: Process) -> None:
     with locked(process.folder), ExitStack() as stack:
         _open_page(process, stack)
         log.info("Model %s, state in %s", process.model.hash, process.folder)
+        gc.freeze()  # or each full collection would walk all of numba, and delay events
         while not process.mailbox.stopping:
             try:
                 _run_loop(process)

@@ -8,11 +8,9 @@ import socket
 import sqlite3
 import time
 
-from paho.mqtt.client import MQTTMessage
-
 from drivemix.errors import InputError
 from drivemixd import topics
-from drivemixd.link import Link
+from drivemixd.link import Link, Message
 from drivemixd.outbox import Outbox
 from drivemixd.settings import Settings
 from drivemixd.state.database import get_fact, set_fact
@@ -59,7 +57,7 @@ class Session:
             if self.link:
                 self.link.subscribe(self._filters, self._stale)
 
-    def poll(self, timeout_s: float, bell: socket.socket) -> list[MQTTMessage]:
+    def poll(self, timeout_s: float, bell: socket.socket) -> list[Message]:
         if not (link := self.link):
             select.select([bell], [], [], timeout_s)
             return []

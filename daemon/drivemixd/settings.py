@@ -24,7 +24,7 @@ class Settings(BrokerSettings):
     http: str | None = None
     http_token_file: Path | None = None
     http_allowed_hosts: list[str] = []
-    commit_s: float = Field(default=1.0, ge=0.01, le=5)
+    commit_s: float = Field(default=1.0, ge=0.01, le=3)
     """The longest time from a message to its acknowledgement and its events."""
     snapshot_s: float = Field(default=60.0, gt=0, le=3600)
     silence_s: float = Field(default=30.0, gt=0, le=86_400)

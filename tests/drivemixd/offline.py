@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from drivemix.config import Config
 from drivemix.model import load_model
 from drivemixd.fleet import Fleet
+from drivemixd.link import Message
 from drivemixd.live_test import Surroundings
 from drivemixd.repeats import Receipts
 from drivemixd.router import Router
@@ -45,8 +46,7 @@ class Offline:
 
     def deliver(self, topic, payload, retain=False):
         self.packet_id = self.packet_id % 65_535 + 1
-        fields = {"topic": topic, "payload": payload.encode(), "retain": retain}
-        message = SimpleNamespace(mid=self.packet_id, qos=1, **fields)
+        message = Message(topic, payload.encode(), retain, self.packet_id)
         self.router.take([message])
         return message
 
