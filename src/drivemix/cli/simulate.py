@@ -12,7 +12,7 @@ from drivemix.cli.options import Seed
 def simulate(
     output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="Where to write.")],
     drives: Annotated[int, Option(min=0, max=10_000, help="Drives in DIR/fleet.")] = 30,
-    test_drives: Annotated[int, Option(min=0, max=10_000, help="Drives in DIR/test.")] = 6,
+    test_drives: Annotated[int, Option(min=0, max=10_000, help="Drives in DIR/test.")] = 10,
     minutes: Annotated[
         float | None,
         Option(min=0.1, max=6000, help="The length of each drive.", show_default="20 to 40"),
@@ -35,7 +35,7 @@ def simulate(
 
     if not drives and not test_drives:
         raise InputError("nothing to write: --drives and --test-drives are both 0")
-    model = str(output / "model.json")
+    model = str(output / "model.json") if drives else "MODEL.json"
     parts: list[tuple[Path, int, int, Format, str, str]] = [
         (output / "fleet", 1, drives, form or "csv", "train", "-o"),
         (output / "test", drives + 1, test_drives, form or "candump", "replay", "--model"),

@@ -98,11 +98,14 @@ class Regimes:
         if abs(after - before) < self._least_change:
             state.level = before
             return None
-        state.level, state.noted_s = None, driven_s
-        minutes = round(len(state.blocks) * BLOCK_S / 60)
-        return f"{self._word(before, after)} about {minutes} minutes ago"
+        state.level = None
+        if not (change := self._word(before, after)):
+            return None
+        state.noted_s = driven_s
+        return f"{change} about {round(len(state.blocks) * BLOCK_S / 60)} minutes ago"
 
-    def _word(self, before: float, after: float) -> str:
+    def _word(self, before: float, after: float) -> str | None:
+        """None for a change of speed within one pace."""
         verb, signal = "rose" if after > before else "fell", self._signal
         if not self._speed:
             old, new = quantity(before, signal.unit), quantity(after, signal.unit)
@@ -112,8 +115,9 @@ class Regimes:
             next(pace for pace, top in _PACES_KMH.items() if kmh <= top)
             for kmh in (old_kmh, new_kmh)
         )
-        change = f"mean speed {verb} from {old_kmh} to {new_kmh} km/h"
-        return change if old == new else f"{old} to {new} pace: {change}"
+        if old == new:
+            return None
+        return f"{old} to {new} pace: mean speed {verb} from {old_kmh} to {new_kmh} km/h"
 
 
 def _best_split(blocks: list[float]) -> int:

@@ -14,6 +14,7 @@ from drivemix.study.models import TITLES
 from drivemix.study.result import (
     NOISE,
     SHAPELESS,
+    UNCLUSTERED,
     Clustering,
     Description,
     Method,
@@ -71,7 +72,7 @@ def interpret(
 
 def largest_share(clusters: Sequence[StudyCluster]) -> float:
     """Of the segments that are in a cluster."""
-    sizes = [each.segments for each in clusters if each.name not in {NOISE, SHAPELESS}]
+    sizes = [each.segments for each in clusters if each.name not in UNCLUSTERED]
     return max(sizes) / sum(sizes) if sizes else 0.0
 
 
@@ -87,9 +88,10 @@ def summarise(models: Sequence[Clustering], tolerance: float) -> str:
             f"The sources differ in {len(apart)} {out_of}. The largest drift is {pair.drift:.2f},"
             f" between {pair.first} and {pair.second}."
         )
-    blind = all(model.description != "moments" for model in usable)
-    caution = " None of them sees signal levels, so this is weak evidence." if blind else ""
-    return f"The sources are alike in {len(usable)} {out_of}.{caution}"
+    caution = "Shares show what is driven, hardly how hard: `drivemix replay` judges that too."
+    if all(model.description != "moments" for model in usable):
+        caution = "No usable model sees signal levels, so this is weak evidence."
+    return f"The sources are alike in {len(usable)} {out_of}. {caution}"
 
 
 def _clusters(pool: Pool, labels: Ints, outside: str) -> list[StudyCluster]:

@@ -12,6 +12,7 @@ NOISE = "noise"
 """The segments that DBSCAN leaves out."""
 SHAPELESS = "too short or flat"
 """The segments without the principal axes that the Krzanowski distance needs."""
+UNCLUSTERED = (NOISE, SHAPELESS)
 
 
 class StudySignal(Strict):
