@@ -15,9 +15,12 @@ NS_ :
 BU_: ECU 2ND-ECU
 
 BO_ 419361024 2017_Wheels : 1 2ND-ECU
- SG_ 4WD_Speed : 0|16@1+ (0.5,0) [0|1] "km/h"  XXX,YYY
+ SG_ 4WD_Speed : 0|16@1+ (.5,0) [0|1] "km/h"  XXX,YYY
 SG_ Short_Name: 16|8@1- (1,0) [0|0] "°C"
  SG_ VIN : 0|136@1+ (1,0) [0|0] "" XXX
+
+BO_ 1075054137 Öl-Stand: 8 ECU
+ SG_ VERSION : 0|8@1+ (1,0) [0|0] "" XXX
 
 BO_ 2 Paged: 8 ECU
  SG_ Page m : 0|8@1+ (1,0) [0|0] "" XXX
@@ -30,6 +33,8 @@ CM_ "A comment of lines;
 BO_ 3 NoMessage: 8 ECU
  SG_ NoSignal : 0|8@1+ (1,0) [0|0] \\"\\" XXX";
 CM_ SG_ 2 One "a 17" wheel, and no end"
+BA_DEF_ BO_ "VFrameFormat" INT 0 15;
+BA_ "VFrameFormat" BO_ 2 14;
 BA_ "Undeclared" BO_ 2 1;
 BA_ "SystemSignalLongSymbol" SG_ 419361024 Short_Name "The_Long_Name";
 VAL_ 99 Orphan 0 "x" ;
@@ -45,6 +50,7 @@ def test_an_awkward_dbc_loads(tmp_path, encoding):
     assert load_catalogue([str(dbc)]).channels == [
         Channel("4WD_Speed", "km/h", "2017_Wheels"),
         Channel("The_Long_Name", "°C", "2017_Wheels"),
+        Channel("VERSION", "", "Öl-Stand"),
         Channel("Page", "", "Paged"),
         Channel("One", "", "Paged"),
     ]

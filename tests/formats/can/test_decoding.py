@@ -160,6 +160,18 @@ def test_j1939_messages_of_one_pgn_keep_to_their_senders(tmp_path):
     assert values_of(path, dbc) == {"A": [2], "B": [1], "C": [4]}
 
 
+@pytest.mark.parametrize(
+    "declaration",
+    [
+        'BA_ "ProtocolType" "J1939";',
+        'BA_DEF_ BO_ "VFrameFormat" ENUM "a",\n"J1939PG";\nBA_ "VFrameFormat" BO_ 2566844926 1;',
+    ],
+)
+def test_ways_to_declare_j1939(tmp_path, declaration):
+    dbc = write(tmp_path, "a.dbc", message(2566844926, "CCVS", "A") + declaration)
+    assert values_of(dump(tmp_path, "can0 18FEF100#01"), dbc) == {"A": [1]}
+
+
 def test_other_extended_ids_match_only_exactly(tmp_path):
     dbc = write(tmp_path, "a.dbc", message(0x98FEF100, "M", "A"))
     assert values_of(dump(tmp_path, "can0 18FEF100#FF", "can0 18FEF101#01"), dbc) == {"A": [255]}

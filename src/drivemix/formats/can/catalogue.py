@@ -10,9 +10,8 @@ from string import digits
 from drivemix.errors import InputError
 from drivemix.formats.can.dbc import Message, Signal, load_dbc
 from drivemix.formats.can.frames import EXTENDED
+from drivemix.formats.can.j1939 import NULL_ADDRESS, pgn
 from drivemix.formats.log import Channel
-
-_NULL_ADDRESS = 0xFE
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -42,7 +41,7 @@ class Catalogue:
                 self._by_key[message.can_id].append(entry)
                 self._by_key[message.name].append(entry)
                 if message.j1939:
-                    self._by_pgn[_pgn(message.can_id)].append(entry)
+                    self._by_pgn[pgn(message.can_id)].append(entry)
         entries = [entry for entries in self._by_key.values() for entry in entries]
         self.widest = max((len(entry.channels) for entry in entries), default=0)
         """The most signals that one message has."""
@@ -57,7 +56,7 @@ class Catalogue:
         """The messages that a frame is, given its id or, in a symbolic log, its name."""
         exact = self._by_key.get(can_id, [])
         extended = isinstance(can_id, int) and can_id & EXTENDED
-        kin = self._by_pgn.get(_pgn(int(can_id)), []) if extended else []
+        kin = self._by_pgn.get(pgn(int(can_id)), []) if extended else []
         for general in (False, True):
             here = [e for e in exact + kin if (not e.bus if general else is_bus(e.bus, bus))]
             if found := [entry for entry in exact if entry in here]:
@@ -95,25 +94,9 @@ def is_bus(asked: str, bus: str) -> bool:
     return bool(asked) and asked.casefold() in (bus.casefold(), number)
 
 
-def sender_rank(message: Message, can_id: int | str) -> int:
-    """Lower for the preferred of a J1939 message's senders: the DBC's own, then low addresses."""
-    if isinstance(can_id, str) or not message.j1939:
-        return 0
-    source, target = can_id & 0xFF, (can_id >> 8) & 0xFF
-    other_source = source != message.can_id & 0xFF
-    other_target = target != (message.can_id >> 8) & 0xFF
-    return other_source << 17 | other_target << 16 | source << 8 | target
-
-
-def _pgn(can_id: int) -> int:
-    """J1939's parameter group. Below format 240 the last byte is a destination, and no part."""
-    pgn = (can_id >> 8) & 0x3FFFF
-    return pgn if (pgn >> 8) & 0xFF >= 240 else pgn & 0x3FF00
-
-
 def _by_sender(entries: list[Entry], can_id: int) -> list[Entry]:
     """Among messages of one PGN: those with the frame's addresses, or else for any sender."""
-    for mask, addresses in ((0xFFFF, can_id), (0xFF, can_id), (0xFF, _NULL_ADDRESS), (0, 0)):
+    for mask, addresses in ((0xFFFF, can_id), (0xFF, can_id), (0xFF, NULL_ADDRESS), (0, 0)):
         found = [entry for entry in entries if not (entry.message.can_id ^ addresses) & mask]
         if len({entry.message.can_id for entry in found}) == 1:
             return found

@@ -1,14 +1,15 @@
 """One DBC file as plain messages and signals."""
 
 import logging
-import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from drivemix.errors import InputError
-from drivemix.formats.can.dbc_repair import DIGIT_GUARD, repair
+from drivemix.formats.can.dbc_repair import real_name, repair
 from drivemix.formats.can.frames import EXTENDED
+from drivemix.formats.can.j1939 import declared_j1939, is_diagnostic
 from drivemix.formats.can.unavailable import unavailable_spans
 from drivemix.text import decode_text
 
@@ -17,8 +18,6 @@ if TYPE_CHECKING:
 
 MAX_DBC_BYTES = 64 << 20
 MAX_MULTIPLEXER_DEPTH = 16
-MAX_PAGES = 1 << 20
-_DIAGNOSTIC_FORMATS = (0xDA, 0xDB)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,12 +50,12 @@ def load_dbc(path: Path) -> list[Message]:
 
     # cantools warns of repeated names and ids, which the catalogue sorts out.
     logging.getLogger("cantools").setLevel(logging.ERROR)
-    text = repair(_text(path))
+    text = _text(path)
+    is_j1939 = declared_j1939(text)
     try:
-        _check_pages(text)
         database = cantools.database.Database(strict=False, sort_signals=None)
-        database.add_dbc_string(text)
-        messages = [_message(message) for message in database.messages]
+        database.add_dbc_string(repair(text))
+        messages = [_message(message, is_j1939) for message in database.messages]
     except Exception as error:  # cantools lets through whatever bad text provokes in it
         cause = " ".join(str(error).split())[:200]
         raise InputError(f"{path} is not a valid DBC file: {cause}") from error
@@ -73,18 +72,11 @@ def _text(path: Path) -> str:
     return decode_text(content)
 
 
-def _check_pages(text: str) -> None:
-    """cantools spells out each range of multiplexer values, so a wide one would fill the memory."""
-    statements = "".join(re.findall(r"^SG_MUL_VAL_.*", text, re.MULTILINE))
-    ranges = re.findall(r"(?<!\d)(\d++)\s*+-\s*(\d+)", statements)
-    if sum(abs(int(last) - int(first)) for first, last in ranges) > MAX_PAGES:
-        raise ValueError(f"its multiplexers have more than {MAX_PAGES} values")
-
-
-def _message(message: "can.Message") -> Message:
-    j1939 = message.is_extended_frame and message.protocol == "j1939"
+def _message(message: "can.Message", is_j1939: Callable[[int], bool]) -> Message:
+    can_id = message.frame_id | (EXTENDED if message.is_extended_frame else 0)
+    j1939 = message.is_extended_frame and is_j1939(can_id)
     # Diagnostic responses travel in J1939 frames, but use the whole range of their bytes.
-    reserves = j1939 and (message.frame_id >> 16) & 0xFF not in _DIAGNOSTIC_FORMATS
+    reserves = j1939 and not is_diagnostic(can_id)
     by_name = {signal.name: signal for signal in message.signals}
 
     def convert(signal: "can.Signal", depth: int) -> Signal:
@@ -93,7 +85,7 @@ def _message(message: "can.Message") -> Message:
             raise ValueError(f"{message.name}.{signal.name} has an impossible layout")
         parent = by_name.get(signal.multiplexer_signal or "")
         return Signal(
-            name=signal.name.removeprefix(DIGIT_GUARD),
+            name=real_name(signal.name),
             unit=(signal.unit or "").strip(),
             start=signal.start,
             bits=signal.length,
@@ -113,8 +105,8 @@ def _message(message: "can.Message") -> Message:
         return 0 < signal.length <= 64 and not orphan
 
     return Message(
-        name=message.name.removeprefix(DIGIT_GUARD),
-        can_id=message.frame_id | (EXTENDED if message.is_extended_frame else 0),
+        name=real_name(message.name),
+        can_id=can_id,
         j1939=j1939,
         signals=tuple(convert(signal, 0) for signal in message.signals if is_number(signal)),
     )

@@ -9,8 +9,9 @@ import numpy as np
 
 from drivemix.arrays import Indexes, Ints
 from drivemix.errors import InputError
-from drivemix.formats.can.catalogue import Catalogue, sender_rank
+from drivemix.formats.can.catalogue import Catalogue
 from drivemix.formats.can.frames import ERROR, REMOTE, Frames, id_text
+from drivemix.formats.can.j1939 import sender_rank
 from drivemix.formats.can.layout import fields_by_channel, lay_out
 from drivemix.formats.can.unavailable import UNAVAILABLE
 from drivemix.kernels.can_senders import NO_RANK, drop_outranked
@@ -125,4 +126,6 @@ class Decoder:
                 )
             self._has_senders |= entry.message.j1939
             fields |= dict.fromkeys(field for channel in wanted for field in self._fields[channel])
-        return list(fields), sender_rank(entries[0].message, can_id) if fields else 0
+        if fields and entries[0].message.j1939 and isinstance(can_id, int):
+            return list(fields), sender_rank(entries[0].message.can_id, can_id)
+        return list(fields), 0

@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from drivemix.errors import InputError
 from drivemix.formats.can.catalogue import is_bus, load_catalogue
+from drivemix.formats.can.census import Census, Counted
 from drivemix.formats.can.decoding import Decoder, find_sources
 from drivemix.formats.can.frames import Frames, id_text
 from drivemix.records import Readings
@@ -18,19 +18,7 @@ FrameReader = Callable[[Counter[str]], Iterator[Frames]]
 """Reads a file from its start in blocks, none empty, and counts what it passes over."""
 
 
-@dataclass(frozen=True, slots=True)
-class Census:
-    """What a log holds, found without decoding it."""
-
-    frames: int
-    unknown: dict[str, int]
-    """Frames for each id that no DBC has, as in "can0 0x1A0", the most frequent first."""
-    present: frozenset[int]
-    """The channels whose message occurs."""
-    end_us: int | None
-
-
-class CanLog:
+class CanLog(Counted):
     def __init__(self, name: str, frames: FrameReader, dbc_specs: Sequence[str]) -> None:
         if not dbc_specs:
             raise InputError(f"{name} is a CAN log; name the DBC that describes it: --dbc FILE")
@@ -43,16 +31,7 @@ class CanLog:
     def start_us(self) -> int | None:
         return next((int(block.time_us[0]) for block in self.frames(Counter())), None)
 
-    @property
-    def end_us(self) -> int | None:
-        return self.census.end_us
-
-    @property
-    def unknown_ids(self) -> Counter[str]:
-        return Counter(self.census.unknown)
-
-    @cached_property
-    def census(self) -> Census:
+    def _take_census(self) -> Census:
         sent: Counter[tuple[str, int | str]] = Counter()
         unknown: Counter[str] = Counter()
         total, end_us = 0, None

@@ -11,9 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from drivemix.errors import InputError
+from drivemix.formats.can.census import Census, Counted
 from drivemix.formats.can.chunks import CHUNK_BYTES, CUT
 from drivemix.formats.can.frames import Frames
-from drivemix.formats.can.log import CanLog, Census
+from drivemix.formats.can.log import CanLog
 from drivemix.formats.can.unavailable import UNAVAILABLE
 from drivemix.formats.log import Channel
 from drivemix.formats.mf4.blocks import open_seekable
@@ -28,7 +29,7 @@ _BUS_EVENT = re.compile(r"(CAN|LIN|FLX|ETH|MOST)_\w*(Frame|Error|Sync|WakeUp|Spi
 _BLOCK_READINGS = 1 << 20
 
 
-class Mf4Log:
+class Mf4Log(Counted):
     """Channels are the DBCs' signals if there are CAN frames, then the file's own."""
 
     def __init__(self, path: Path, dbc_specs: Sequence[str]) -> None:
@@ -63,16 +64,7 @@ class Mf4Log:
         starts = [self._bus.start_us if self._bus else None, next(self._own_stamps(), None)]
         return min((start for start in starts if start is not None), default=None)
 
-    @property
-    def end_us(self) -> int | None:
-        return self.census.end_us
-
-    @property
-    def unknown_ids(self) -> Counter[str]:
-        return Counter(self.census.unknown)
-
-    @cached_property
-    def census(self) -> Census:
+    def _take_census(self) -> Census:
         census = self._bus.census if self._bus else Census(0, {}, frozenset(), None)
         ends = [census.end_us, *deque(self._own_stamps(), maxlen=1)]
         return replace(
