@@ -42,6 +42,12 @@ _NO_FRAMES = tuple(map(_packed, b"ST EC EV Warng".split()))
 
 
 @scanner
+def _digit(text: Bytes, at: int) -> int:
+    # An unsigned index spares the check for counting from the end.
+    return int(_DIGITS[text[np.uintp(at)]])
+
+
+@scanner
 def _skip(text: Bytes, at: int) -> int:
     while text[at] == _SPACE or text[at] == _TAB or text[at] == _RETURN:
         at += 1
@@ -63,8 +69,8 @@ def _word(text: Bytes, at: int) -> tuple[np.int64, int]:
 def _number(text: Bytes, at: int, base: int) -> tuple[int, int]:
     start = at
     value = 0
-    while _DIGITS[text[at]] < base and at - start < 14 + (base == 10) * 4:
-        value = value * base + _DIGITS[text[at]]
+    while _digit(text, at) < base and at - start < 14 + (base == 10) * 4:
+        value = value * base + _digit(text, at)
         at += 1
     return (value if at > start else -1), at
 
@@ -86,9 +92,9 @@ def _time(text: Bytes, at: int, unit_us: int) -> tuple[int, int]:
     fraction, scale = 0, 1
     if text[at] == ord("."):
         at += 1
-        while _DIGITS[text[at]] < 10:
+        while _digit(text, at) < 10:
             if scale < 10**9:
-                fraction, scale = fraction * 10 + _DIGITS[text[at]], scale * 10
+                fraction, scale = fraction * 10 + _digit(text, at), scale * 10
             at += 1
     if scale != unit_us:
         fraction = (fraction * unit_us + scale // 2) // scale
@@ -100,8 +106,8 @@ def _name(text: Bytes, at: int, names: Ints) -> tuple[int, int]:
     """Enter the next word in `names` (hash, start, stop). Its key is -1 - slot; 0 if it failed."""
     start = at = _skip(text, at)
     code = np.int64(0)
-    while text[at] > _SPACE:
-        code = (code * 131 + np.int64(text[at])) & ((1 << 55) - 1)
+    while text[np.uintp(at)] > _SPACE:
+        code = (code * 131 + np.int64(text[np.uintp(at)])) & ((1 << 55) - 1)
         at += 1
     for probe in range(32 if 0 < at - start <= 256 else 0):
         slot = int((code + probe * probe) & (NAME_SLOTS - 1))
@@ -117,12 +123,12 @@ def _payload(text: Bytes, at: int, length: int, base: int, data: Bytes, to: int)
     """Read `length` separate bytes, and return that length, or DAMAGED."""
     for index in range(length):
         at = _skip(text, at + (text[at] == ord(",")))
-        value = _DIGITS[text[at]]
+        value = _digit(text, at)
         if value >= base:
             return DAMAGED
         at += 1
-        while _DIGITS[text[at]] < base and value < 256:
-            value = value * base + _DIGITS[text[at]]
+        while _digit(text, at) < base and value < 256:
+            value = value * base + _digit(text, at)
             at += 1
         if value > 255 or not (text[at] <= _SPACE or text[at] == ord(",")) or text[at] == 0:
             return DAMAGED
@@ -193,13 +199,13 @@ def _candump_line(text: Bytes, start: int, row: Ints, data: Bytes, names: Ints) 
     at, most = end + 1, 8
     if text[at] == ord("R") or text[at] == ord("r"):
         return REMOTE
-    if text[at] == ord("#") and _DIGITS[text[at + 1]] < 16:
+    if text[at] == ord("#") and _digit(text, at + 1) < 16:
         at, most = at + 2, 64
     length = 0
-    while _DIGITS[text[at]] < 16 and _DIGITS[text[at + 1]] < 16:
-        data[start + length] = _DIGITS[text[at]] << 4 | _DIGITS[text[at + 1]]
+    while _digit(text, at) < 16 and _digit(text, at + 1) < 16:
+        data[np.uintp(start + length)] = _digit(text, at) << 4 | _digit(text, at + 1)
         at, length = at + 2, length + 1
-    if text[at] == ord("_") and _DIGITS[text[at + 1]] < 16:
+    if text[at] == ord("_") and _digit(text, at + 1) < 16:
         at += 2
     at = _skip(text, at)
     if text[at] == ord("R") or text[at] == ord("T"):
@@ -230,7 +236,7 @@ def _asc_line(text: Bytes, start: int, row: Ints, data: Bytes, names: Ints, base
     at += marked
     numeric = 0 <= can_id <= _MAX_ID and text[at] <= _SPACE
     # Names such as EEC1 and ACC are hexadecimal too, but beyond 11 bits.
-    if numeric and (marked or can_id <= 0x7FF or _DIGITS[text[first]] < 10):
+    if numeric and (marked or can_id <= 0x7FF or _digit(text, first) < 10):
         row[ID] = can_id | (_EXTENDED if marked or can_id > 0x7FF else 0)
     else:
         numeric = False
