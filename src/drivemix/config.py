@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections import Counter
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,6 +11,7 @@ from pydantic import Field, ValidationError, field_validator
 from drivemix.errors import InputError, first_problem
 from drivemix.settings import Age, Cutting, Derived, Rule, SignalTiming, Strict, Timing, name_key
 from drivemix.text import decode_text
+from drivemix.units import known_unit, split_unit
 
 MAX_BYTES = 1 << 20
 
@@ -65,7 +67,14 @@ class Config(Strict):
     def _name_each_once(cls, signals: dict[str, SignalSource]) -> dict[str, SignalSource]:
         if len({name_key(name) for name in signals}) < len(signals):
             raise ValueError("two names differ only in case or outer spaces")
-        return signals
+        # A header copied from a table, unit and all, also stands for the bare name.
+        taken = {name_key(name) for name in signals}
+        stems = {name: split_unit(name)[0] for name in signals if known_unit(split_unit(name)[1])}
+        uses = Counter(map(name_key, stems.values()))
+        bare = {
+            n: s for n, s in stems.items() if uses[name_key(s)] == 1 and name_key(s) not in taken
+        }
+        return {bare.get(name, name): source for name, source in signals.items()}
 
     def source(self, name: str) -> SignalSource:
         """The settings for the signal of this name, in any case."""

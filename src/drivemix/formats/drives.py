@@ -17,6 +17,7 @@ from drivemix.formats.log import Channel
 from drivemix.formats.mapping import SignalMap
 from drivemix.formats.names import Catalogue
 from drivemix.formats.opening import blaming, open_log
+from drivemix.formats.record import open_record
 from drivemix.formats.skipped import describe_skipped
 from drivemix.records import Readings, Record
 from drivemix.settings import Timing, name_key
@@ -46,11 +47,6 @@ class Found:
     unusable: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
 
-    def require_drives(self) -> list[Drive]:
-        if not self.drives:
-            raise InputError(self.unusable[0] if self.unusable else "these folders hold no logs")
-        return self.drives
-
 
 def find_drives(paths: Iterable[Path | str], config: Config) -> Found:
     """Search files and folders. Drives come in the order of their first files."""
@@ -79,8 +75,6 @@ def find_drives(paths: Iterable[Path | str], config: Config) -> Found:
 
 def recorded_timing(drive: Drive) -> Timing | None:
     """The timing that a live test ran with, if this drive is its record."""
-    from drivemix.formats.record import open_record
-
     timing: Timing | None = getattr(open_record(drive.files[0]), "timing", None)
     return timing
 

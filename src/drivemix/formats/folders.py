@@ -5,15 +5,19 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from drivemix.errors import InputError
+from drivemix.formats.content import first_bytes
+from drivemix.formats.record import OPENING
 
+_JSON = re.compile(r".*\.(jsonl?|ndjson)(\.gz)?", re.IGNORECASE | re.DOTALL)
 _NO_LOG = re.compile(
     r"(readme|licen[cs]e|changelog|notes?|thumbs|desktop)(\.\w+)?|~\$.*|.*~"
-    r"|.*\.(dbc|kcd|sym|arxml|a2l|json|toml|ya?ml|ini|cfg|md|rst|html?|xml|pdf|docx?|pptx?|png"
+    r"|.*\.(dbc|kcd|sym|arxml|a2l|db|toml|ya?ml|ini|cfg|md|rst|html?|xml|pdf|docx?|pptx?|png"
     r"|jpe?g|gif|svg|mp4|mov|avi|gpx|kml|py|ipynb|sh|bak|part|tmp|lock|crc|md5|sha256)(\.gz)?"
-    r"|_success|.*(events|expected)\.jsonl",
+    r"|_success",
     re.IGNORECASE | re.DOTALL,
 )
 
@@ -25,7 +29,7 @@ def list_files(paths: Iterable[Path]) -> tuple[list[Path], list[Path]]:
     for path in paths:
         if path.is_dir():
             for file in _walk(path, set()):
-                (ignored if _NO_LOG.fullmatch(file.name) else files).append(file)
+                (files if _may_be_log(file) else ignored).append(file)
         elif path.is_file():
             files.append(path)
         elif path.exists():
@@ -33,6 +37,13 @@ def list_files(paths: Iterable[Path]) -> tuple[list[Path], list[Path]]:
         else:
             raise InputError(f"{path}: {os.strerror(errno.ENOENT)}")
     return files, ignored
+
+
+def _may_be_log(file: Path) -> bool:
+    if _JSON.fullmatch(file.name):  # a model or events, unless it is a test's record
+        with suppress(OSError):
+            return OPENING in first_bytes(file, len(OPENING) + 3)
+    return not _NO_LOG.fullmatch(file.name)
 
 
 def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:

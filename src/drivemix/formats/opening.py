@@ -6,8 +6,10 @@ from pathlib import Path
 
 from drivemix.config import Config
 from drivemix.errors import InputError
+from drivemix.formats.can.opening import open_can_log
 from drivemix.formats.content import first_bytes
 from drivemix.formats.log import Log
+from drivemix.formats.record import open_record
 
 _SAVE_AS_CSV = "it is a spreadsheet or an archive; save it as CSV, or unpack it"
 _UNPACK = "it is compressed with another tool than gzip; unpack it"
@@ -22,9 +24,6 @@ _OTHER_FORMATS = {
 
 
 def open_log(path: Path, config: Config) -> Log:
-    from drivemix.formats.can.opening import open_can_log
-    from drivemix.formats.record import open_record
-
     log = open_record(path) or open_can_log(path, config.dbc)
     if log is not None:
         return log

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from functools import lru_cache
 
 CLOCK = (
     r"^(?:(?P<date>[^:]*[^:\s,T_])(?:,?\s+|T|_))??"
@@ -31,12 +32,14 @@ SPREADSHEET_1970 = 25_569
 _EPOCH = date(1970, 1, 1).toordinal()
 
 
+@lru_cache(maxsize=2048)
 def clock_parts(cell: str) -> re.Match[str] | None:
     return re.match(CLOCK, cell) if ":" in cell and len(cell) < 80 else None
 
 
 def possible_days(text: str, order: str | None = None) -> dict[str, int]:
     """Days since 1970, for each order of day, month and year in which this is a date."""
+    text = text.strip()
     if len(text) > 40:
         return {}
     if re.fullmatch(r"(19|20)[0-9]{6}", text):

@@ -40,6 +40,8 @@ class Delimited:
         if sum(bool(line.strip()) for line in first) == 1:
             raise InputError("it has only one line: there are no rows below a header")
         for self.separator in _SEPARATORS:
+            if sum(self.separator in line for line in first) < 2:
+                continue
             rows, ends = _split(first, self.separator)
             if found := find_header(rows, settings.time):
                 break

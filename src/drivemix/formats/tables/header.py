@@ -18,6 +18,7 @@ _SHORT_NAMES = {"t", "ts", "sec", "ms", "date", "datum"}
 _QUALIFIERS = {"device", "gps", "unix", "log", "system", "rel", "relative", "abs", "absolute"}
 _QUALIFIERS |= {"local", "cyc", "cycle", "in", "since", "start", "offset", "sample", "session"}
 _ROWS_OF_UNITS = 4
+_ROWS_OF_NOTES = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,45 +74,43 @@ def is_stamp(cell: str) -> bool:
     return is_number(cell) or bool(clock_parts(cell) or split_suffix(cell)[1])
 
 
-def _is_data(cell: str) -> bool:
-    return is_stamp(cell) or bool(possible_days(cell))
-
-
 def find_header(rows: Sequence[Row], time_name: str | None) -> tuple[int, int] | None:
     """Return the places of the header and of the first row of data.
 
-    A header names a time column, with stamps below it. Failing that, clock times will do.
+    A header names a time column, with stamps below it; failing that, clock times will do. Notes
+    above a table may look like a small table themselves, so the widest header wins.
     """
     filled = [place for place, row in enumerate(rows) if any(row)]
     for by_name in (True, False):
-        best: tuple[int, int, int] | None = None
+        best: tuple[int, int] | None = None
+        names: set[str] = set()
         for at, place in enumerate(filled):
             row = rows[place]
-            named = [cell for cell in row if cell]
-            if best and len(named) <= best[0]:
+            if best and place > best[1] + _ROWS_OF_NOTES:
+                break
+            own = [cell for cell in row if cell]
+            if len(row) < 2 or len(set(own)) <= len(names) or _mostly_data(own):
                 continue
-            if len(named) < 1 + by_name or 2 * sum(map(_is_data, named)) > len(named):
-                if best and place > best[2] + 50:
-                    break
-                continue
-            if best and place > best[2] and len(named) <= len(rows[best[2]]):
-                continue
+            if best and place > best[1] and len(names.intersection(own)) >= 2:
+                break  # the header again, with more columns
+            columns = [
+                c for c, cell in enumerate(row) if not by_name or time_likeness(cell, time_name)
+            ]
             below = filled[at + 1 : at + 2 + _ROWS_OF_UNITS]
-            for column, cell in enumerate(row):
-                if (
-                    len(row) < 2
-                    or _is_data(cell)
-                    or (by_name and not time_likeness(cell, time_name))
-                ):
-                    continue
-                fits = is_stamp if by_name else clock_parts
-                start = next((p for p in below if fits("".join(rows[p][column:][:1]))), None)
-                if start is not None and len(rows[start]) > 1:
-                    best = len(named), place, start
-                    break
+            fits = is_stamp if by_name else clock_parts
+            starts = (
+                p for p in below for c in columns if c < len(rows[p]) > 1 and fits(rows[p][c])
+            )
+            if (start := next(starts, None)) is not None:
+                best, names = (place, start), set(own)
         if best:
-            return best[1:]
+            return best
     return None
+
+
+def _mostly_data(cells: Row) -> bool:
+    cells = cells[:12]
+    return 2 * sum(is_stamp(cell) or bool(possible_days(cell)) for cell in cells) > len(cells)
 
 
 def name_columns(header: Row, below: Sequence[Row]) -> tuple[list[str], list[str]]:

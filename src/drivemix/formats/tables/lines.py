@@ -12,6 +12,7 @@ FIELD = b"\x1f"
 """Takes the separator's place where cells contain that."""
 
 _KEPT = b"\x1e"
+_UNSEEN = "\ufeff\x1a\x1e\x1f"
 _QUOTED_CHARS = 2000
 
 
@@ -19,7 +20,9 @@ def whole_lines(stream: TextIO, chars: int) -> Iterator[str]:
     """Pieces that end with a line, outside any quoted cell; only the last may lack its end."""
     rest = ""
     while more := stream.read(chars):
-        text = rest + more.replace("\ufeff", "").replace("\x1a", "")
+        for sign in _UNSEEN:
+            more = more.replace(sign, "")
+        text = rest + more
         if "\0" in text:
             # NULs pad a cell, or stand for blocks that a power cut kept from being written.
             text = re.sub(

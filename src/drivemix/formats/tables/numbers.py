@@ -44,6 +44,8 @@ def is_ambiguous(cell: str) -> bool:
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The mark that the first telling cell uses."""
     for cell in cells:
+        if ":" in cell:
+            continue
         last = max(cell.rfind("."), cell.rfind(","))
         if last >= 0 and cell.count(cell[last]) == 1 and is_number(cell) and not is_ambiguous(cell):
             return cell[last]

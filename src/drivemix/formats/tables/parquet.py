@@ -24,23 +24,25 @@ class Parquet:
     def __init__(self, path: Path) -> None:
         self._path = path
         with self._scan() as table:
-            schema = table.collect_schema()
-            self._types = {
-                name: kind
-                for name, kind in schema.items()
+            schema = list(table.collect_schema().items())
+            # By place, since polars would take a name such as "^a$" for a pattern.
+            self._places = [
+                place
+                for place, (_, kind) in enumerate(schema)
                 if not kind.is_nested() and kind not in (pl.Binary, pl.Object)
-            }
-            texts = [
-                pl.col(name).dt.total_microseconds() if kind == pl.Duration else pl.col(name)
-                for name, kind in self._types.items()
             ]
-            first = table.head(HEAD_ROWS).select(texts).cast(pl.String).fill_null("").collect()
+            first = table.head(HEAD_ROWS).collect()
+            texts = [
+                _plain(first.to_series(p).alias("cells")).cast(pl.String).fill_null("")
+                for p in self._places
+            ]
         if first.is_empty():
             raise InputError("it has no rows")
-        names, units = name_columns(list(self._types), [])
-        kinds = zip(self._types.values(), units, strict=True)
-        units = ["us" if kind == pl.Duration else unit for kind, unit in kinds]
-        self.head = Head(names, units, [[cell.strip() for cell in row] for row in first.rows()])
+        names, units = name_columns([schema[place][0] for place in self._places], [])
+        kinds = zip(self._places, units, strict=True)
+        units = ["us" if schema[place][1] == pl.Duration else unit for place, unit in kinds]
+        rows = [[cell.strip() for cell in row] for row in zip(*texts, strict=True)]
+        self.head = Head(names, units, rows)
 
     @contextmanager
     def _scan(self) -> Iterator[pl.LazyFrame]:
@@ -63,19 +65,20 @@ class Parquet:
         skipped: Counter[str],
         only_last: bool = False,
     ) -> Iterator[dict[int, pl.Series]]:
-        names = list(self._types)
         rows = max(1, BLOCK_CELLS // len(columns))
         with self._scan() as table:
             total = table.select(pl.len()).collect().item()
-            chosen = table.select(pl.selectors.by_name([names[column] for column in columns]))
+            chosen = table.select(pl.nth(self._places[c]).alias(str(c)) for c in columns)
             for start in range(max(0, total - HEAD_ROWS) if only_last else 0, total, rows):
                 frame = chosen.slice(start, rows).collect()
-                yield {column: _plain(frame[names[column]]) for column in columns}
+                yield {column: _plain(frame[str(column)]) for column in columns}
 
 
 def _plain(cells: pl.Series) -> pl.Series:
     if cells.dtype == pl.Duration:
         return cells.dt.total_microseconds()
+    if cells.dtype == pl.Time:
+        return cells.dt.to_string("%H:%M:%S%.6f")
     if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Datetime):
         return cells
     return cells.cast(pl.String)

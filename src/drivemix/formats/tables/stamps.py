@@ -75,7 +75,7 @@ class Stamps:
         return time_us + wraps * period
 
     def _day(self, text: str) -> int | None:
-        days = possible_days(text.strip(), self._order)
+        days = possible_days(text, self._order)
         if not days:
             return None
         first = self._first_day = self._first_day or days
@@ -99,7 +99,7 @@ def _split_seconds(cells: pl.Series) -> tuple[pl.Series, Ints]:
     What remains changes once a minute, so the slow pattern has few texts to match.
     """
     parts = clock_parts(cells.drop_nulls().tail(1).str.join().item())
-    if not parts or not parts["hour"] or len(parts["fraction"] or "") > 9:
+    if not parts or not parts["hour"] or len(parts["minute"]) < 2:
         return cells, np.zeros(len(cells), np.int64)
     start, end = parts.start("second"), max(parts.end("second"), parts.end("fraction"))
     zeros = re.sub("[0-9]", "0", parts.string[start:end])

@@ -58,9 +58,12 @@ class Table(ABC):
 
     @cached_property
     def start_us(self) -> int | None:
-        first = {p: pl.Series([row[p] for row in self._head.rows]) for p in self._time_places}
-        time_us, valid = self._stamps(self._new_stamps(), first)
-        return int(time_us[valid][0]) if valid.any() else None
+        for rows in (self._head.rows[:1], self._head.rows):
+            first = {p: pl.Series([row[p] for row in rows]) for p in self._time_places}
+            time_us, valid = self._stamps(self._new_stamps(), first)
+            if valid.any():
+                return int(time_us[valid][0])
+        return None
 
     @cached_property
     def end_us(self) -> int | None:

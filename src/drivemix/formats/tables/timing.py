@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from statistics import median
+from statistics import median, median_low
 
 from drivemix.config import Table
 from drivemix.errors import InputError
@@ -76,6 +76,7 @@ def _choose_column(head: Head, configured: str | None) -> int:
             else "it has no time column; name it as `table.time` in the configuration"
         )
     best = [place for place, like in likeness.items() if like == max(likeness.values())]
+    best.sort(key=lambda place: words(head.names[place]) in (["date"], ["datum"]))
     twins = [place for place in best if head.names[place] == head.names[best[0]]]
     same_unit = [place for place in twins if head.units[place] == head.units[best[0]]]
     if any(head.column(place) != head.column(best[0]) for place in same_unit):
@@ -113,7 +114,7 @@ def _date_column(head: Head) -> int | None:
 def _scale(name: str, stated: str, numbers: list[float]) -> tuple[float, float]:
     """The unit and the origin, in seconds, of a time that is given as numbers."""
     typical = median(numbers)
-    step = median([b - a for a, b in pairwise(numbers) if b > a] or [0])
+    step = median_low([b - a for a, b in pairwise(numbers) if b > a] or [0])
     unit_s = time_unit_s(stated) or next(filter(None, map(time_unit_s, words(name)[::-1])), None)
     is_day = _SPREADSHEET_DAYS[0] < typical < _SPREADSHEET_DAYS[1]
     if is_day and (unit_s == 86400 or (unit_s is None and 0 < step < 5e-5)):
