@@ -23,7 +23,7 @@ from drivemix.settings import Strict
 PORTS = {"mqtt": 1883, "mqtts": 8883, "ws": 80, "wss": 443}
 CREDENTIAL = "mqtt-password"
 RECEIVE_MAXIMUM = 10_000
-SESSION_S = 7 * 24 * 3600
+SESSION_S = 30 * 24 * 3600
 ANSWER_S = 5.0
 
 _VERSIONS = {"5": MQTTProtocolVersion.MQTTv5, "3.1.1": MQTTProtocolVersion.MQTTv311}
@@ -87,6 +87,10 @@ class BrokerSettings(Strict):
         return self.url.scheme in ("mqtts", "wss")
 
     @property
+    def nearby(self) -> bool:
+        return self.url.hostname in ("127.0.0.1", "::1", "localhost")
+
+    @property
     def address(self) -> str:
         """The URL without the user and the query, for logs."""
         return f"{self.url.scheme}://{self.url.netloc.rpartition('@')[2]}"
@@ -121,8 +125,7 @@ def connect(
         return attempt(settings.protocol)
     try:
         # amqtt misreads a greeting of version 5, and waits for the rest instead of refusing it.
-        nearby = settings.url.hostname in ("127.0.0.1", "::1", "localhost")
-        return attempt("5", 1.0 if nearby else ANSWER_S)
+        return attempt("5", 1.0 if settings.nearby else ANSWER_S)
     except _WrongVersion:
         return attempt("3.1.1")
 

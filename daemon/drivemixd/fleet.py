@@ -10,7 +10,7 @@ from drivemix.errors import InputError
 from drivemix.model import Model
 from drivemix.records import Readings
 from drivemixd.commands import Command
-from drivemixd.live_test import LiveTest, Surroundings
+from drivemixd.live_test import UNREADABLE, LiveTest, Surroundings
 from drivemixd.logs import Throttle
 from drivemixd.sources.intake import Intake
 from drivemixd.state.database import get_fact, set_fact
@@ -114,7 +114,7 @@ class Fleet:
         vehicle = new()
         try:
             vehicle.recover(self._model_by_hash)
-        except ValueError as error:
+        except UNREADABLE as error:
             problem = f"the open test of {name} cannot go on ({' '.join(str(error).split())})"
             self._status.report("state", f"{problem}; its results are kept, and a new one opens")
             abandon_test(self._around.db, name)

@@ -5,6 +5,7 @@ import random
 import secrets
 import sqlite3
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -30,6 +31,9 @@ if TYPE_CHECKING:
 MAX_TAIL_READINGS = 100_000
 """A snapshot comes early after this many, to bound memory and the time to recover."""
 
+UNREADABLE = ValueError, LookupError, TypeError
+"""What damaged state raises, or state that another version laid out otherwise."""
+
 log = logging.getLogger(__name__)
 
 
@@ -44,6 +48,8 @@ class Surroundings:
     """Called during long work, for the watchdog."""
     events: list[Event] = field(default_factory=list)
     """Made since the last commit."""
+    dropped: Counter[str] = field(default_factory=Counter)
+    """Readings that the engines could not place."""
 
 
 def name_test(now_s: float) -> str:
@@ -61,7 +67,7 @@ class LiveTest:
         model: Model,
         timing: Timing,
     ) -> None:
-        """Go on from whatever the journal holds. Raises `InputError` if that is beyond repair."""
+        """Go on from whatever the journal holds. Raises `UNREADABLE` if that is beyond repair."""
         self._around, self._journal = around, journal
         self.id, self.model = test, model
         around.board.open_test(vehicle, test)
@@ -70,7 +76,7 @@ class LiveTest:
         try:
             snapshot = journal.load_snapshot()
             restored = snapshot.engine and Engine.restore(model, snapshot.engine, watch=watch)
-        except InputError as error:
+        except UNREADABLE as error:
             log.warning("Replaying test %s of %s from its start: %s", test, vehicle, error)
             snapshot, restored = Snapshot(None, None, None), None
         self.engine = restored or Engine(
@@ -87,7 +93,10 @@ class LiveTest:
 
     def push(self, record: Record) -> None:
         """Nothing is stored of a record that the engine fails on."""
+        before = self.engine.dropped
         events = self._judge(record)
+        for what, count in self.engine.dropped.items():
+            self._around.dropped[what] += count - before.get(what, 0)
         self._journal.append(record, self.recent.take_unsaved())
         self._tail_readings += 0 if isinstance(record, Mark) else len(record)
         if events:

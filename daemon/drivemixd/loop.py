@@ -135,7 +135,7 @@ class Loop:
     def _tick(self, now: float, quiet: bool) -> None:
         """Work that can wait until the events are out. It is committed with the next turn."""
         self._ticked_at, self._waited_s, self._ran_dry = now, 0.0, False
-        self._status.dropped = dict(self._intake.dropped)
+        self._status.dropped = dict(self._intake.dropped + self._around.dropped)
         if link := self._session.link:
             link.heard = False
             if quiet and self._status.vehicles:

@@ -6,6 +6,7 @@ again under the same packet id: `Receipts` knows those, commands included.
 """
 
 import sqlite3
+from collections import deque
 from hashlib import blake2b
 from itertools import islice
 
@@ -28,7 +29,7 @@ class Recent:
 
     def __init__(self, stored: bytes = b"") -> None:
         self.digests = dict.fromkeys(_split(stored, DIGEST_BYTES)[-RECENT_MESSAGES:])
-        self._unsaved: list[bytes] = []
+        self._unsaved: deque[bytes] = deque(maxlen=RECENT_MESSAGES)
 
     def add(self, digest: bytes) -> None:
         self.digests[digest] = None
@@ -37,8 +38,9 @@ class Recent:
             self.digests = dict.fromkeys(islice(self.digests, RECENT_MESSAGES, None))
 
     def take_unsaved(self) -> bytes:
-        unsaved, self._unsaved = self._unsaved, []
-        return b"".join(unsaved[-RECENT_MESSAGES:])
+        unsaved = b"".join(self._unsaved)
+        self._unsaved.clear()
+        return unsaved
 
     def dump(self) -> bytes:
         return b"".join(self.digests)[-RECENT_MESSAGES * DIGEST_BYTES :]

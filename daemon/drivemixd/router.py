@@ -65,6 +65,8 @@ class Router:
                 self.obey(check_vehicle(name), parse_command(payload, shown(topic)))
         elif (name := self._intake.vehicle_of(topic, payload)) is not None:
             vehicle = self._fleet.vehicle(name)
+            if vehicle.refusal:
+                raise InputError(vehicle.refusal)
             if digest in vehicle.recent.digests:
                 self._counts["repeats"] += 1
                 return

@@ -22,9 +22,11 @@ log = logging.getLogger(__name__)
 
 
 def serve(process: Process) -> None:
-    build_client(process.settings)  # a missing password or certificate is no reason to retry
+    client = build_client(process.settings)  # so that a missing password or key stops the start
     with locked(process.folder), ExitStack() as stack:
         _open_page(process, stack)
+        if client.password and not (process.settings.secure or process.settings.nearby):
+            log.warning("The password goes to the broker unencrypted; use mqtts:// or wss://")
         log.info("Model %s, state in %s", process.model.hash, process.folder)
         gc.freeze()  # or each full collection would walk all of numba, and delay events
         while not process.mailbox.stopping:

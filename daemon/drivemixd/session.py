@@ -128,6 +128,8 @@ class Session:
     def _fail(self, problem: str) -> None:
         self.link, self._status.connected = None, False
         self._status.report("broker", problem)
+        if time.monotonic() > self._retry_at + 2 * RETRY_S[1]:  # not a connection that flaps
+            self._retry_s = RETRY_S[0]
         self._retry_at = time.monotonic() + self._retry_s
         self._retry_s = min(1.5 * self._retry_s, RETRY_S[1])
 
@@ -141,7 +143,7 @@ class Session:
             listed = ", ".join(f"{name} ({reason})" for name, reason in refused.items())
             self._status.report("subscription", f"the broker refused the subscription to {listed}")
         self._status.connected, self._announced = True, {}
-        self._retry_s, self._echo_due = RETRY_S[0], time.monotonic() + ECHO_S
+        self._echo_due = time.monotonic() + ECHO_S
         self._announce()
         self.outbox.send(link)
         if granted := ", ".join(name for name in self._filters[:-1] if name not in refused):

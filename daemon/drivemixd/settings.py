@@ -44,11 +44,16 @@ class Settings(BrokerSettings):
         return Path(given) if given else user_state_path("drivemix")
 
 
-def load_settings(config: Config, **flags: object) -> Settings:
-    """A flag that is None was not given."""
+def load_settings(config: Config, config_file: Path | None = None, **flags: object) -> Settings:
+    """A flag that is None was not given. Paths in the file are relative to the file."""
     for name in config.daemon.keys() - Settings.model_fields.keys():
         hint = did_you_mean(name, Settings.model_fields)
         raise InputError(f"[daemon] {name}: no such setting{hint}")
+    folder = config_file.parent if config_file else Path()
+    table = {
+        name: folder / Path(value).expanduser() if _is_path(name, value) else value
+        for name, value in config.daemon.items()
+    }
     environment: dict[str, object] = {
         name: text.split(",") if field.annotation == list[str] else text
         for name, field in Settings.model_fields.items()
@@ -56,6 +61,10 @@ def load_settings(config: Config, **flags: object) -> Settings:
     }
     given = {name: value for name, value in flags.items() if value is not None}
     try:
-        return Settings.model_validate(config.daemon | environment | given)
+        return Settings.model_validate(table | environment | given)
     except ValidationError as error:
         raise InputError(f"bad setting: {first_problem(error)}") from None
+
+
+def _is_path(name: str, value: object) -> bool:
+    return Settings.model_fields[name].annotation == Path | None and isinstance(value, str)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from drivemix.errors import InputError
 from drivemix.model import Model
 from drivemix.records import Mark, Readings
 from drivemix.settings import Timing
@@ -35,6 +36,8 @@ class Vehicle:
         self._intake, self._newest_model = intake, newest_model
         self.test: LiveTest | None = None
         self.recent = Recent()
+        self.refusal = ""
+        """Why its messages cannot be read for the open test."""
         self.heard = False
         """Since the fleet last looked."""
         self.quiet_s = 0.0
@@ -48,7 +51,7 @@ class Vehicle:
         self._newest_id = self._newest.id if self._newest else None
 
     def recover(self, model_by_hash: Callable[[str], Model]) -> None:
-        """Go on with the open test. Raises `ValueError` if what is stored of it is damaged."""
+        """Go on with the open test. Raises `UNREADABLE` if what is stored of it is damaged."""
         if (row := self._newest) and not row.ended:
             journal = Journal(self._around.db, row.key)
             timing = Timing.model_validate_json(row.timing)
@@ -88,7 +91,7 @@ class Vehicle:
             self.test.push(Mark(command.command))
             if command.command == "end":
                 log.info("Ended test %s of %s", self.test.id, self.name)
-                self.test = None
+                self.test, self.refusal = None, ""
                 self._intake.unpin(self.name)
                 self.recent = self.recent if self.sending else Recent()
                 self.store()
@@ -119,7 +122,13 @@ class Vehicle:
         return opened
 
     def _take_up(self, journal: Journal, test: str, model: Model, timing: Timing) -> LiveTest:
-        self._intake.pin(self.name, model)
+        try:
+            self._intake.pin(self.name, model)
+        except InputError as error:
+            self.refusal = (
+                f"the configuration no longer fits the model of {self.name}'s test ({error});"
+                " undo that, or end the test"
+            )
         self.test = LiveTest(self._around, journal, self.name, test, model, timing)
         self._newest_id = test
         return self.test

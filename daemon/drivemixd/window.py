@@ -14,7 +14,7 @@ SMALLEST = 10
 
 class Window:
     def __init__(self, size: int | None, version_5: bool) -> None:
-        self._given = size is not None
+        self._learning = version_5 and size is None
         self.size = min(size or (LARGEST if version_5 else WITHOUT_RECEIVE_MAXIMUM), LARGEST)
         self._stopped_at = 0
 
@@ -28,6 +28,8 @@ class Window:
         Some brokers grant less than Receive Maximum asks for, without saying so. Their sign is a
         flow that stops at the same count twice running.
         """
-        if stalled and unacknowledged == self._stopped_at >= SMALLEST and not self._given:
-            self.size = min(self.size, unacknowledged)
+        if self._learning and unacknowledged > self.size:
+            self.size = LARGEST  # that was only a sender's rhythm
+        elif self._learning and stalled and unacknowledged == self._stopped_at >= SMALLEST:
+            self.size = unacknowledged
         self._stopped_at = unacknowledged if stalled else 0

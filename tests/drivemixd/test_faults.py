@@ -147,3 +147,20 @@ def test_unstamped_values_count_only_once_the_backlog_is_over(mosquitto, watcher
         wait_until(lambda: watcher.status()["state"] == "offline")
     assert watcher.status()["readings"] == 1
     assert watcher.status()["dropped"] == {"unstamped backlog messages": 30}
+
+
+def test_steps_of_the_wall_clock_change_nothing(broker, subscriber, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import itertools, time\n"
+        "steps = itertools.cycle([0, 2_000_000_000, 86_400, 4_000_000_000])\n"
+        "time.time = lambda: float(next(steps))\n"
+        "time.time_ns = lambda: next(steps) * 10**9\n"
+    )
+    env = {"PYTHONPATH": str(tmp_path)}
+    with Daemon(MODEL, broker.url, tmp_path, "--lean", env=env) as daemon:
+        DRIVE[:1200].send(subscriber)
+        wait_until(subscriber.events)
+        DRIVE[1200:].send(subscriber)
+        subscriber.command("car", "end")
+        assert_same(subscriber.wait_for_end("car"), uninterrupted(DRIVE))
+    assert "1970-01-0" in daemon.log

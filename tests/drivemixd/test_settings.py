@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from drivemix.config import Config
@@ -32,3 +34,9 @@ def test_a_bad_setting_is_named_without_its_value(table, cause):
     with pytest.raises(InputError, match=cause) as raised:
         load_settings(Config(daemon=table))
     assert "hunter2" not in str(raised.value)
+
+
+def test_paths_in_the_file_are_relative_to_it(tmp_path):
+    config = Config(daemon={"model": "model.json", "state_dir": "state"})
+    settings = load_settings(config, tmp_path / "config.toml", state_dir=Path("here"))
+    assert (settings.model, settings.state_dir) == (tmp_path / "model.json", Path("here"))

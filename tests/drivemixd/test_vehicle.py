@@ -4,9 +4,11 @@ import json
 
 import pytest
 
+from drivemix.errors import InputError
 from drivemix.records import Mark
 from drivemixd import fleet
 from drivemixd.live_test import name_test
+from drivemixd.sources.intake import Intake
 from tests.drivemixd.driving import MODEL, Drive, assert_same, uninterrupted
 
 DRIVE = Drive.simulate(1, 4)
@@ -149,3 +151,23 @@ def test_a_step_of_the_senders_clock_is_a_gap_even_across_a_kill(offline, step_s
     offline.command("end")
     assert_same(offline.events(), uninterrupted(DRIVE[:1200], after))
     assert 230 < offline.events()[-1]["driven_s"] <= 240
+
+
+def test_a_configuration_that_does_not_fit_an_open_test_leaves_it_open(
+    offline, monkeypatch, caplog
+):
+    def misfit(*_):
+        raise InputError("no DBC has this signal")
+
+    offline.send(DRIVE[:1000])
+    offline.commit()
+    with monkeypatch.context() as patch:
+        patch.setattr(Intake, "pin", misfit)
+        offline.restart()
+        offline.send(DRIVE[1000:])
+        offline.commit()
+    assert "no longer fits the model of car's test (no DBC" in caplog.text
+    offline.restart()
+    offline.send(DRIVE[1000:])
+    offline.command("end")
+    assert_same(offline.events(0), uninterrupted(DRIVE))

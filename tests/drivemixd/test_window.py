@@ -16,3 +16,5 @@ def test_a_flow_that_stops_at_one_count_twice_shows_the_real_window():
         assert window.size == LARGEST
     window.learn(32, stalled=True)
     assert window.size == 32
+    window.learn(33, stalled=False)
+    assert window.size == LARGEST

@@ -29,5 +29,5 @@ def export(
     from drivemixd.exporting import export_test
     from drivemixd.settings import load_settings
 
-    folder = load_settings(load_config(config), state_dir=state_dir).state_folder
+    folder = load_settings(load_config(config), config, state_dir=state_dir).state_folder
     export_test(folder, test, output, events, save_model)

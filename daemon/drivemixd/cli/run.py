@@ -60,6 +60,7 @@ def run(
     source = load_config(config, dbc)
     settings = load_settings(
         source,
+        config,
         model=model,
         broker=broker,
         state_dir=state_dir,

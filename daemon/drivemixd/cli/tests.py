@@ -22,6 +22,8 @@ def tests(
     from drivemixd.state.database import reading
     from drivemixd.state.results import list_tests
 
-    with reading(load_settings(load_config(config), state_dir=state_dir).state_folder) as db:
+    with reading(
+        load_settings(load_config(config), config, state_dir=state_dir).state_folder
+    ) as db:
         rows = list_tests(db, vehicle)
     print_tests(rows, as_json)

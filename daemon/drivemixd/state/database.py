@@ -65,9 +65,12 @@ def writing(folder: Path) -> Iterator[sqlite3.Connection]:
     with closing(sqlite3.connect(folder / FILE)) as db:
         new = _version(db, folder) == 0
         if new:
+            # A commit dirties half a dozen pages, so small ones halve what the flash must take.
+            db.execute("PRAGMA page_size = 1024")
             db.execute("PRAGMA auto_vacuum = INCREMENTAL")
         db.execute("PRAGMA journal_mode = WAL")
         db.execute("PRAGMA synchronous = FULL")
+        db.execute("PRAGMA wal_autocheckpoint = 4000")
         db.execute("PRAGMA secure_delete = OFF")  # some builds would write every page twice
         db.execute(f"PRAGMA journal_size_limit = {16 << 20}")
         if new:
