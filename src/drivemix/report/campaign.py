@@ -1,13 +1,13 @@
 """Each drive's part in a test of several, and where the gaps lie."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from drivemix.events import Gap, Segment
+from drivemix.events import Event, Gap, Segment
 from drivemix.model import Model
-from drivemix.results import DriveResult, TestResult
+from drivemix.results import DriveResult
 from drivemix.verdict.shares import drift_of, segment_weights, shares_of
 
 
@@ -52,31 +52,13 @@ def parts_of(
     ]
 
 
-class PlacedGap(NamedTuple):
-    gap: Gap
-    driven_s: float
-    drive: str | None
-    """None unless the segments before and after it are of the same drive."""
-
-
-def placed_gaps(result: TestResult) -> Iterator[PlacedGap]:
-    """A test's gaps, apart from the breaks between one drive and the next."""
-    names = [drive.name for drive in result.drives] or [""]
-    waiting: list[Gap] = []
-    driven_s, before = 0.0, names[0]
-
-    def place(after: str) -> Iterator[PlacedGap]:
-        for gap in waiting:
-            if after == before or not result.drives:
-                yield PlacedGap(gap, driven_s, before)
-            elif gap.cause not in ("no_data", "clock_jump"):
-                yield PlacedGap(gap, driven_s, None)
-        waiting.clear()
-
-    for event in result.events:
-        if event.type == "gap":
-            waiting.append(event)
-        elif event.type == "segment":
-            yield from place(event.drive or "")
-            driven_s, before = event.driven_s, event.drive or ""
-    yield from place(names[-1])
+def gaps_within_drives(events: Iterable[Event]) -> Iterator[tuple[float, Gap]]:
+    """Each gap with the time driven before it. The break between two drives is no gap in either."""
+    driven_s, drive = 0.0, None
+    for event in events:
+        if event.type == "segment":
+            driven_s, drive = event.driven_s, event.drive
+        elif event.type == "gap":
+            if event.drive == drive or event.cause not in ("no_data", "clock_jump"):
+                yield driven_s, event
+            drive = event.drive

@@ -38,13 +38,13 @@ def course_of(model: Model, segments: Sequence[Segment], drifts: Sequence[Drift]
 
     def column_means(values: Sequence[float]) -> Floats:
         sums = np.append(0, np.cumsum(np.diff(ends_s) * values))
-        return np.diff(np.interp(edges_s, ends_s, sums)) / edges_s[1]
+        return np.diff(np.interp(edges_s, ends_s, sums)) * (COLUMNS / driven_s)
 
     speed = None
     if model.speed:
         signal = model.signals[model.speed_index]
         means = column_means([each.means[signal.name] for each in segments])
-        scale = axis([0, *means], with_unit(signal.name, signal.unit), steps=3)
+        scale = axis([0, *means], with_unit(signal.name, signal.unit), steps=3, tight=True)
         speed = Plot("Speed over the time driven", time, scale)
         speed.line((edges_s[1:] + edges_s[:-1]) / 2, means, "thin")
     labels = np.array([each.label for each in segments], object)

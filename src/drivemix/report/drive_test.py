@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from drivemix.events import Regime, Situation, Verdict
+from drivemix.events import Gap, Regime, Situation, Verdict
 from drivemix.formats.skipped import describe_skipped
 from drivemix.model import Model
-from drivemix.report.campaign import Part, PlacedGap, parts_of, placed_gaps
+from drivemix.report.campaign import Part, gaps_within_drives, parts_of
 from drivemix.report.course import Course, course_of
 from drivemix.report.page import render_page, write_page
 from drivemix.report.plots import Plot, axis, time_axis
@@ -34,8 +34,8 @@ class _Detail(NamedTuple):
     result: TestResult
     course: Course | None
     parts: list[Part]
-    gaps: list[PlacedGap]
-    """The longest first."""
+    gaps: list[tuple[float, Gap]]
+    """The longest first, each with the time driven before it."""
     regimes: list[Regime]
     situations: list[Situation]
 
@@ -81,7 +81,7 @@ def _detail(model: Model, result: TestResult) -> _Detail:
         result=result,
         course=course_of(model, segments, drifts) if segments else None,
         parts=parts_of(model, result.drives, segments) if result.drives[1:] and segments else [],
-        gaps=sorted(placed_gaps(result), key=lambda each: each.gap.start - each.gap.end),
+        gaps=sorted(gaps_within_drives(result.events), key=lambda at: at[1].start - at[1].end),
         regimes=[event for event in result.events if event.type == "regime"],
         situations=sorted(situations.values(), key=lambda each: -each.seconds),
     )

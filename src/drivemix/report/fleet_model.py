@@ -12,8 +12,7 @@ from drivemix.report.wording import counted, model_facts, with_unit
 from drivemix.templates import Templates
 from drivemix.verdict.alarms import FIRST_LOOK_S, MIX, limits
 
-_LENGTH_TICKS = {600: "10 min", 1800: "30 min", 3600: "1 h", 7200: "2 h", 18_000: "5 h"}
-_LENGTH_TICKS |= {36_000: "10 h", 72_000: "20 h", 144_000: "40 h"}
+_LENGTH_TICKS = {600: "10 min", 1800: "30 min", 7200: "2 h", 21_600: "6 h", 72_000: "20 h"}
 
 
 def write_model_report(model: Model, path: Path) -> None:
@@ -61,11 +60,11 @@ def _pass_rates(model: Model) -> Plot | None:
 
 def _peaks(calibration: Calibration) -> Plot:
     peaks = sorted(calibration.trip_peaks)
-    ranks = np.arange(1, len(peaks) + 1)
+    ranks = range(1, len(peaks) + 1)
     trips = axis([0, len(peaks) + 1], "Fleet trips, the calmest first", least_step=1, tight=True)
     score = axis([0, 1.1, *peaks], "Highest score, as a part of the limit", label=percentage)
     plot = Plot("Each fleet trip's highest alarm score", trips, score)
-    plot.limit(1, "alarm limit")
+    plot.limit(1, "alarm limit", named_left=True)
     plot.line(ranks, peaks, "thin")
     if len(peaks) <= 200:
         for point in zip(ranks, peaks, strict=True):

@@ -99,7 +99,7 @@ class Plot:
     y: Axis
     lines: list[tuple[str, str]] = field(default_factory=list)
     """Each path, and its style's class."""
-    limits: list[tuple[float, str]] = field(default_factory=list)
+    limits: list[tuple[float, str, bool]] = field(default_factory=list)
     dots: list[Dot] = field(default_factory=list)
 
     def line(self, x: ArrayLike, y: ArrayLike, style: str = "") -> None:
@@ -113,8 +113,8 @@ class Plot:
             across, up = across[kept], up[kept]
         self.lines.append((path(across, up), style))
 
-    def limit(self, y: float, text: str) -> None:
-        self.limits.append((float(self.y.at(y)), text))
+    def limit(self, y: float, text: str, named_left: bool = False) -> None:
+        self.limits.append((float(self.y.at(y)), text, named_left))
 
     def dot(self, x: float, y: float, text: str | None = None) -> None:
         self.dots.append(Dot(float(self.x.at(x)), float(self.y.at(y)), text))
@@ -157,7 +157,7 @@ def box_columns(titles: Sequence[str], boxes: ArrayLike) -> list[BoxColumn]:
     """One column per signal, from percentiles of shape (clusters, signals, 5)."""
     columns = []
     for title, own in zip(titles, np.asarray(boxes, float).swapaxes(0, 1), strict=True):
-        scale = axis(own, title, steps=4, tight=True)
+        scale = axis(own, title, steps=4 if np.abs(own).max() < 1000 else 2, tight=True)
         digits = max(0, 2 - floor(log10(scale.high - scale.low)))
         medians = [
             f"{round(median, digits) + 0.0:,.{digits}f}" if digits < 5 else number(median)

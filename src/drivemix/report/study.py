@@ -8,19 +8,10 @@ import numpy as np
 from drivemix.report.page import render_page, write_page
 from drivemix.report.plots import Axis, BoxColumn, Plot, axis, box_columns, elbow_plot, number
 from drivemix.report.wording import counted, with_unit
-from drivemix.study.result import (
-    NOISE,
-    SHAPELESS,
-    Clustering,
-    Curve,
-    Dendrogram,
-    Study,
-    StudyCluster,
-)
+from drivemix.study.result import UNCLUSTERED, Clustering, Curve, Dendrogram, Study, StudyCluster
 
 MAX_CLUSTERS = 16
 """Per model, those that are drawn. DBSCAN can find hundreds."""
-_UNCLUSTERED = {NOISE, SHAPELESS}
 
 
 class _Figures(NamedTuple):
@@ -42,7 +33,7 @@ def write_study_report(study: Study, path: Path) -> None:
 
 
 def _figures(model: Clustering, titles: list[str]) -> _Figures:
-    found = [each for each in model.clusters if each.name not in _UNCLUSTERED]
+    found = [each for each in model.clusters if each.name not in UNCLUSTERED]
     shown = [*found[:MAX_CLUSTERS], *model.clusters[len(found) :]]
     return _Figures(
         curve=_curve(model.curve),
@@ -50,7 +41,7 @@ def _figures(model: Clustering, titles: list[str]) -> _Figures:
         boxes=box_columns(titles, [cluster.boxes for cluster in shown]),
         found=len(found),
         clusters=shown,
-        rows=[(None if c.name in _UNCLUSTERED else index, c.name) for index, c in enumerate(shown)],
+        rows=[(None if c.name in UNCLUSTERED else index, c.name) for index, c in enumerate(shown)],
         top_share=max(share for cluster in shown for share in cluster.shares.values()),
     )
 

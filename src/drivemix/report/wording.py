@@ -56,7 +56,8 @@ def model_facts(model: Model) -> dict[str, str]:
         facts["Power"] = f"NO VERDICT: {quality.no_verdict}"
     else:
         within = f"{quality.trips_within_tolerance:.0%} of single trips are within tolerance"
-        facts["Power"] = f"{within} (over 50% would be too many)"
+        apart = f"; slow and fast driving are {quality.contrast or 0:.2f} apart"
+        facts["Power"] = within + apart * bool(quality.contrast)
     if calibration is None:
         facts["Alarms"] = (
             "none can be raised: that takes 4 trips of 10 minutes, and 19 for 5% false"

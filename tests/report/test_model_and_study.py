@@ -1,0 +1,90 @@
+"""What the reports on a model and on a study say."""
+
+import numpy as np
+import pytest
+
+from drivemix.report import study as study_report
+from drivemix.report.fleet_model import write_model_report
+from drivemix.report.study import write_study_report
+from drivemix.report.template_plots import template_plots
+from drivemix.study.result import NOISE
+from tests.commands import run
+from tests.report.reading import AWKWARD, Report
+
+
+@pytest.fixture
+def read(tmp_path):
+    def written(write, subject):
+        write(subject, tmp_path / "report.html")
+        return Report((tmp_path / "report.html").read_text())
+
+    return written
+
+
+def test_a_model_is_described_in_physical_units(read, fleet_model):
+    page, last = read(write_model_report, fleet_model), fleet_model.clusters[-1]
+    share, boxes = [r for r in page.rows if r[0] == f"{len(fleet_model.clusters)} {last.name}"][:2]
+    assert share[2].startswith(f"{last.share:.1%}")
+    assert page.row("Cluster", "Speed [km/h]")
+    assert float(boxes[1]) == pytest.approx(last.boxes[0][2], abs=0.5)
+    assert "This model can judge tests" in page.text
+    assert f"{len(fleet_model.clusters)} clusters" in page.section("Quality")
+    assert "stretches that pass" in page.section("Quality")
+    assert f"{fleet_model.calibration.false_alarm_rate:.1%}" in page.section("Alarm calibration")
+    assert page.row("Speed", "km/h")[2] == "10"
+
+
+def test_a_model_without_verdict_or_alarms_says_so_first(read, small_model):
+    page = read(write_model_report, small_model)
+    assert "This model gives no verdict" in page.text.split("##")[0]
+    assert small_model.quality.no_verdict[1:] in page.text
+    assert "can raise no alarm" in page.section("Alarm calibration")
+
+
+def test_templates_are_drawn_in_physical_units(read, dtw_model):
+    first, speed = dtw_model.assigner.templates[0], dtw_model.signals[0]
+    column = template_plots(dtw_model, dtw_model.assigner).columns[0]
+    height = float(column.paths[first.cluster][0].split()[0].split(",")[1])
+    drawn_kmh = np.interp(height, [0, 100], [column.axis.low, column.axis.high])
+    assert drawn_kmh == pytest.approx(first.samples[0][0] * speed.deviation + speed.mean, abs=0.2)
+    assert first.name in read(write_model_report, dtw_model).section("Templates")
+
+
+def test_a_models_names_stay_text(read, awkward_model):
+    page = read(write_model_report, awkward_model)
+    assert not page.tags & {"script", "i"}
+    assert f"{AWKWARD} [<i>]" in page.section("What each cluster is")
+
+
+def test_a_study_has_each_models_figures(read, study):
+    page = read(write_study_report, study)
+    assert study.summary in page.text.split("##")[0]
+    assert page.text.count("The elbow plot") == len(study.models) == 7
+    assert page.text.count("The dendrogram") == 3
+    for number, model in enumerate(study.models, 1):
+        own = page.text.split(f"Model {number} of 7")[1]
+        largest = model.clusters[0]
+        shares = own.split(largest.name)[1 + model.finding.count(largest.name)].replace(
+            "lacks ", ""
+        )
+        assert shares.split()[:3] == [f"{share:.1%}" for share in largest.shares.values()]
+    assert not page.tags & {"script", "i"}
+
+
+def test_of_very_many_clusters_the_largest_and_the_noise_are_drawn(read, study):
+    model = study.models[-1]
+    names = [*(f"group {index}." for index in range(study_report.MAX_CLUSTERS + 30)), NOISE]
+    many = [model.clusters[0].model_copy(update={"name": name}) for name in names]
+    crowded = study.model_copy(update={"models": [model.model_copy(update={"clusters": many})]})
+    page = read(write_study_report, crowded)
+    assert "Not listed: 30 more small clusters" in page.text
+    assert page.row(f"? {NOISE}")
+
+
+def test_train_and_compare_write_their_reports(campaign_logs, tmp_path):
+    out, options = tmp_path / "report.html", ["--signal", "Speed", "--signal", "Pedal", "--jobs", 1]
+    run("drivemix", "train", campaign_logs[0], "-o", tmp_path / "m.json", "--report", out, *options)
+    assert "What each cluster is" in out.read_text()
+    sources = [f"town={campaign_logs[0]}", f"motorway={campaign_logs[1]}"]
+    run("drivemix", "compare", *sources, "--report", out, *options)
+    assert "town against motorway" in out.read_text()
