@@ -103,9 +103,9 @@ def main() -> None:
                 rows.append(_row(fleet, DATA / fleet, names, sep, "."))
     print_table(
         "Reading tables",
-        "Millions of readings per CPU second, best of three; drivemix also finds the layout, checks "
-        "every row and interleaves the signals, while the peers are told the layout and stop at "
-        "columns.",
+        "Millions of readings per CPU second, best of three; drivemix also finds the layout, "
+        "checks every row and interleaves the signals, while the peers are told the layout and "
+        "stop at columns.",
         ["Input", "drivemix", "drivemix, cached", "polars", "pandas"],
         rows,
     )

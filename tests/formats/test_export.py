@@ -8,7 +8,7 @@ from tests.reading import read, write
 
 CYCLE_CONFIG = """
 [signals.Velocity]
-names = ["cycMps"]
+names = ["cycMps [m/s]"]
 
 [train]
 signals = ["Velocity", "Acceleration"]
