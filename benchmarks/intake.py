@@ -82,7 +82,7 @@ def main() -> None:
         print_table(
             "Live messages",
             "CPU time from a message's bytes to columns of readings, on a simulated drive with "
-            f"{PER_COMMIT:,} messages a commit, beside only parsing the same bytes with `json.loads`.",
+            f"{PER_COMMIT:,} messages a commit, beside `json.loads` of the same bytes.",
             ["Payload", "drivemixd, µs", "`json.loads`, µs"],
             list(_rows(model, dbc)),
         )

@@ -17,6 +17,7 @@ from drivemix.records import Readings
 from drivemix.simulation.fleet import write_fleet
 from drivemixd.local_broker import free_port
 from drivemixd.playing.batches import batches
+from drivemixd.playing.pacing import Pacer
 from drivemixd.sources.limits import MAX_PAYLOAD_BYTES
 from tests.brokers import Daemon, Mosquitto, Subscriber, embedded_broker, wait_until
 from tests.commands import run
@@ -73,6 +74,26 @@ def test_messages_are_few_and_within_the_limit():
     sizes = [len(to_json(each.rows)) for each in batches([readings], ["ä" * 99, "b", "c"], inf)]
     assert max(sizes) < MAX_PAYLOAD_BYTES / 3
     assert len(sizes) < 50
+
+
+def sending_times(speed, played_s, stall_s=0):
+    pacer, now_s, times = Pacer(speed), 0.0, []
+    for number, each in enumerate(played_s):
+        now_s += stall_s * (number == 100)
+        now_s += pacer.wait_s(each, now_s)
+        times.append(now_s)
+    return np.array(times)
+
+
+def test_the_pace_is_the_asked_one():
+    assert sending_times(20, [0, 2, 4, 10]) == pytest.approx([0, 0.1, 0.2, 0.5])
+
+
+@pytest.mark.parametrize("stall_s", [0, 600])
+@pytest.mark.parametrize(("batch_s", "most"), [(0.01, 42), (300, 12)])
+def test_no_second_overflows_a_queue_with_messages_or_their_events(batch_s, most, stall_s):
+    times = sending_times(inf, np.arange(2000) * batch_s, stall_s)
+    assert (times.searchsorted(times + 1) - np.arange(2000)).max() <= most
 
 
 def test_nothing_is_lost_to_a_default_mosquitto_while_the_daemon_stalls(tmp_path, trips):

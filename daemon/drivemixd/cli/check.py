@@ -39,7 +39,7 @@ def check(
     fleet, source = load_model(model), load_config(config, dbc)
     login = {"username": username, "password_file": password_file}
     certificates = {"ca_file": ca_file, "cert_file": cert_file, "key_file": key_file}
-    settings = load_settings(source, broker=broker, **login, **certificates)
+    settings = load_settings(source, config, broker=broker, **login, **certificates)
     tally = Tally(fleet, source, vehicle)
     with Visitor(settings) as visitor:
         for topic in tally.intake.filters:

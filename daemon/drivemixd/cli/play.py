@@ -44,7 +44,7 @@ def play(
     check_vehicle(vehicle)
     login = {"username": username, "password_file": password_file}
     certificates = {"ca_file": ca_file, "cert_file": cert_file, "key_file": key_file}
-    settings = load_settings(source, broker=broker, **login, **certificates)
+    settings = load_settings(source, config, broker=broker, **login, **certificates)
     found = find_logs(logs, source, tell)
     if found.unusable:
         raise InputError(f"{found.unusable[0]}; leave it out")

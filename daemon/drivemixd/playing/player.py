@@ -14,16 +14,12 @@ from drivemix.logs import Tell
 from drivemix.model import Frontend
 from drivemix.records import Mark, Record
 from drivemixd.playing.batches import Batch, batches
+from drivemixd.playing.pacing import Pacer
 from drivemixd.sources.binding import channels_of
 from drivemixd.sources.settings import PLAYED, ROWS
 from drivemixd.sources.topics import filter_of
 from drivemixd.topics import vehicle_topic
 from drivemixd.visitor import Visitor
-
-# A broker acknowledges what it then drops: mosquitto queues 1,000 messages for a subscriber,
-# who may take only 20 a second.
-BURST_MESSAGES = 200
-MESSAGES_PER_S = 20
 
 
 def play_drives(
@@ -39,17 +35,13 @@ def play_drives(
     names = [each.name for each in model.inputs]
     # It also keeps a log that is played twice from being taken for repeated messages.
     run = secrets.randbelow(1 << 31)
-    started_s = None
+    pacer = Pacer(speed)
     for sent, batch in enumerate(batches(_records(drives, model, config, tell), names, speed)):
         if isinstance(batch, Mark):
             if batch.kind in ("pause", "resume"):
                 send_command(broker, vehicle, batch.kind)
             continue
-        started_s = started_s or time.monotonic()
-        due_s = max(batch.played_s / speed, (sent - BURST_MESSAGES) / MESSAGES_PER_S)
-        # After a stall the schedule moves, or catching up would be one more burst.
-        started_s = max(started_s, time.monotonic() - due_s - BURST_MESSAGES / MESSAGES_PER_S)
-        time.sleep(max(0.0, started_s + due_s - time.monotonic()))
+        time.sleep(pacer.wait_s(batch.played_s, time.monotonic()))
         batch.rows[0][PLAYED] = run + sent
         broker.publish(filter_of(ROWS.topic, vehicle), to_json(batch.rows))
         yield batch
