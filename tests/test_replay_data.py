@@ -8,16 +8,12 @@ from tests.commands import run
 DATA = Path(__file__).parents[1] / "replay_data"
 
 
-def leaves(value, path=""):
-    if isinstance(value, dict | list) and value:
-        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from leaves(inner, f"{path}/{key}")
-    else:
-        yield path, value if isinstance(value, float) else repr(value)
+def read_events(path, parse_float=float):
+    return [json.loads(line, parse_float=parse_float) for line in path.read_bytes().splitlines()]
 
 
-def read_events(path):
-    return [json.loads(line) for line in path.read_bytes().splitlines()]
+def roughly(number):
+    return pytest.approx(float(number), rel=1e-9, abs=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -32,9 +28,9 @@ def test_replay_gives_the_expected_events(tmp_path, drive, verdict, alarms):
     options = "--model", DATA / "model.json", "--dbc", DATA / "van.dbc"
     run("drivemix", "replay", DATA / "drives" / drive, *options, "--events", tmp_path / "events")
     events = read_events(tmp_path / "events")
-    expected = read_events((DATA / "expected" / drive).with_suffix(".jsonl"))
+    expected = read_events((DATA / "expected" / drive).with_suffix(".jsonl"), roughly)
     for event, wanted in zip(events, expected, strict=True):
-        assert dict(leaves(event)) == pytest.approx(dict(leaves(wanted)), rel=1e-9, abs=1e-9)
+        assert event == wanted
     assert events[-1]["verdict"] == verdict
     assert alarms <= {alarm["kind"] for alarm in events[-1]["alarms"]}
 

@@ -48,7 +48,7 @@ def compare(
 
 
 def _parse(sources: list[str]) -> dict[str, list[Path]]:
-    from drivemix.errors import InputError
+    from drivemix.errors import InputError, printable
 
     logs: dict[str, list[Path]] = {}
     for source in sources:
@@ -58,5 +58,5 @@ def _parse(sources: list[str]) -> dict[str, list[Path]]:
         # After `NAME=`, shells expand neither `*` nor, as a rule, `~`.
         path = Path(log).expanduser() if log.startswith("~/") else Path(log)
         matches = [] if path.exists() else sorted(glob(str(path)))  # noqa: PTH207
-        logs.setdefault(name.strip(), []).extend(map(Path, matches or [str(path)]))
+        logs.setdefault(printable(name.strip()), []).extend(map(Path, matches or [str(path)]))
     return logs

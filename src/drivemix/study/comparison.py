@@ -53,7 +53,7 @@ def study_collection(collection: Collection, config: Config, seed: int) -> Study
         name, driven_s = f'source "{source.name}"', source.hours * 3600
         if len(table) < MIN_SEGMENTS:
             raise InputError(
-                f"{name} gives {len(table)} of the {MIN_SEGMENTS} segments needed; add logs or signals"
+                f"{name} gives {len(table)} of {MIN_SEGMENTS} segments needed; add logs or signals"
             )
         if len(table) < source.segments:
             notes.append(f"{name}: a sample of {len(table):,} of its segments is clustered")
