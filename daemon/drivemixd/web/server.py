@@ -31,6 +31,8 @@ class Page:
     ) -> None:
         self._parts = (settings, settings.read_token(), board, backend)
         self._listener = _listen(address, or_any_port=settings.listen is None)
+        # Connections inherit this. Without it, each answer waits 40 ms after its headers.
+        self._listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         host, port = self._listener.getsockname()[:2]
         self.url = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
         self._closing = threading.Event()

@@ -1,7 +1,11 @@
 """What the page's script asks for, put together from the board and the store."""
 
+import logging
+import sqlite3
 import threading
 import time
+from collections.abc import Callable
+from functools import partial
 
 from pydantic import TypeAdapter
 
@@ -14,9 +18,12 @@ from drivemixd.web.history import History
 
 TESTS_PER_PAGE = 50
 LATEST_CACHE_S = 10.0
+STORE_RETRY_S = 30.0
 EVENT: TypeAdapter[Event] = TypeAdapter(Event)
 
 View = dict[str, object]
+
+log = logging.getLogger(__name__)
 
 
 class Views:
@@ -25,14 +32,12 @@ class Views:
         self._backend = backend
         self._refilling = threading.Lock()
         self._latest: dict[str, View] = {}
-        self._latest_until = 0.0
+        self._latest_until = self._store_retry = 0.0
 
     def overview(self) -> View:
         """Every vehicle, including those that are parked and known only to the store."""
         if time.monotonic() >= self._latest_until:
-            stored = self._backend.latest_tests()
-            self._latest = {each.drift.vehicle: _summary(each.drift) for each in stored}
-            self._latest_until = time.monotonic() + LATEST_CACHE_S
+            self._try_store(self._read_latest)
         rows = []
         for vehicle in sorted({*self._latest, *self._board.vehicles()}):
             glance = self._board.glance(vehicle)
@@ -47,7 +52,7 @@ class Views:
     def vehicle(self, vehicle: str, known_revision: str | None) -> View:
         """One vehicle. The charts are left out if the browser has this revision of them."""
         if not self._board.glance(vehicle).whole:
-            self._refill(vehicle)
+            self._try_store(partial(self._refill, vehicle))
         glance = self._board.glance(vehicle)
         unchanged = known_revision == str(glance.revision)
         return {
@@ -80,6 +85,21 @@ class Views:
             for each in stored[:TESTS_PER_PAGE]
         ]
         return {"status": self._board.status(), "tests": rows, "more": len(stored) > len(rows)}
+
+    def _try_store(self, read: Callable[[], None]) -> None:
+        """A store that cannot be read must not take the live verdict with it."""
+        if time.monotonic() < self._store_retry:
+            return
+        try:
+            read()
+        except (OSError, ValueError, sqlite3.Error) as error:
+            self._store_retry = time.monotonic() + STORE_RETRY_S
+            log.warning("The live page cannot read the stored tests: %s", error)
+
+    def _read_latest(self) -> None:
+        stored = self._backend.latest_tests()
+        self._latest = {each.drift.vehicle: _summary(each.drift) for each in stored}
+        self._latest_until = time.monotonic() + LATEST_CACHE_S
 
     def _refill(self, vehicle: str) -> None:
         with self._refilling:

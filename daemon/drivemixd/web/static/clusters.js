@@ -15,4 +15,4 @@ export function clusterStyles(clusters) {
 
 export const chip = ({ colour, mark }) => html("span", { class: `chip ${colour}` }, mark);
 
-export const clusterName = (label) => (label === "unknown" ? "unlike the fleet" : label);
+export const clusterName = (label) => (label === "unknown" ? "unknown to the fleet" : label);

@@ -1,7 +1,7 @@
 // Drift over driven time, against its limit.
 
 import { byId, quiet, svg } from "./dom.js";
-import { label, line, picture } from "./drawing.js";
+import { label, line, picture, widthOf } from "./drawing.js";
 import { driftText, duration } from "./words.js";
 
 const TICK_MINUTES = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1200, 3000, 6000, 30000];
@@ -10,7 +10,7 @@ export function showDrift(points, test) {
   const box = byId("drift-chart");
   if (points.length < 2)
     return box.replaceChildren(quiet("The curve starts with the first driving."));
-  const [width, height, left, top] = [box.clientWidth, 250, 46, 12];
+  const [width, height, left, top] = [widthOf(box), 250, 46, 12];
   const [right, bottom] = [width - 24, height - 28];
   const endS = Math.max(points.at(-1)[0], 60);
   // The first minutes are always far off, and would flatten the part that matters.

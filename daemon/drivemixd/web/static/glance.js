@@ -11,13 +11,20 @@ const KINDS = {
 };
 
 export function showVerdict({ test, min_driven_s: needed }, stale) {
-  const { look, kind, text, detail, progress } = verdictOf(test, needed, stale);
+  const { look, kind, text, detail, more = [], progress } = verdictOf(test, needed, stale);
   byId("verdict").dataset.look = look;
   byId("verdict").dataset.state = test?.state ?? "ended";
   byId("verdict-icon").setAttribute("href", `#icon-${look}`);
   setText(byId("verdict-kind"), kind);
   setText(byId("verdict-text"), text);
   setText(byId("verdict-detail"), detail);
+  const [summary, list] = byId("more-reasons").children;
+  byId("more-reasons").hidden = !more.length;
+  setText(summary, count(more.length, "more reason"));
+  setChildren(
+    list,
+    more.map((reason) => html("li", {}, reason)),
+  );
   Object.assign(byId("progress"), { hidden: progress === undefined, value: progress ?? 0 });
   setChildren(byId("figures"), test?.shares ? figures(test) : []);
 }
@@ -31,12 +38,12 @@ function verdictOf(test, needed, stale) {
     return { look: "stale", kind: "Verdict", text: "Out of date", detail };
   }
   const plain = { look: test.verdict, kind: KINDS[test.state], text: VERDICTS[test.verdict] };
-  const reasons = (test.reasons ?? []).map(sentence).join(" ");
+  const [detail = "", ...more] = (test.reasons ?? []).map(sentence);
   if (test.verdict === "insufficient_data" && test.state !== "ended" && test.driven_s < needed) {
     const progress = test.driven_s / needed;
-    return { ...plain, text: "Not enough data yet", detail: reasons, progress };
+    return { ...plain, text: "Not enough data yet", detail, more, progress };
   }
-  return { ...plain, detail: reasons };
+  return { ...plain, detail, more };
 }
 
 function figures(test) {
@@ -55,7 +62,10 @@ function figures(test) {
 
 export function showAdvice(test, stale) {
   const open = test && test.state !== "ended";
-  setText(byId("advice-kind"), open && stale ? "Last known advice" : "What to do next");
+  setText(
+    byId("advice-kind"),
+    open && stale && test.driven_s ? "Last known advice" : "What to do next",
+  );
   const idle = "Start a test to have your driving judged.";
   setText(byId("advice"), open ? sentence(test.advice?.text || "Keep driving") : idle);
 }

@@ -2,7 +2,7 @@
 
 import { chip, clusterName } from "./clusters.js";
 import { byId, html, quiet, svg } from "./dom.js";
-import { label, line, picture } from "./drawing.js";
+import { label, line, picture, widthOf } from "./drawing.js";
 import { number } from "./words.js";
 
 const TRACE_HEIGHT = 52;
@@ -30,7 +30,7 @@ export function showTraces(traces, clusters, styleOf) {
     ),
   );
 
-  const width = strip.clientWidth;
+  const width = widthOf(strip);
   const spanS = Math.min(traces.window_s, 30 * Math.max(1, Math.floor(width / PIXELS_PER_S / 30)));
   const segments = layOut(traces.segments, spanS, width, styleOf);
   axis.append(html("span", {}, `${spanS} s of driving ago`), html("span", {}, "newest segment"));
