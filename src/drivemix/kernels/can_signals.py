@@ -21,7 +21,8 @@ PARENT = 6  # the row of its multiplexer, or -1
 PAGES = 7  # spans[PAGES:INVALID] are the multiplexer's values that select it
 INVALID = 8  # spans[INVALID:END] are raw values that mean "not available"
 END = 9
-COLUMNS = 10
+FIRST_PAGE, LAST_PAGE = 10, 11
+COLUMNS = 12
 
 UNSIGNED, SIGNED, FLOAT = 0, 1, 2
 
@@ -114,8 +115,14 @@ def cut_signals(
             start, stop = bounds[group[row]], bounds[group[row] + 1]
             if count + stop - start > len(out_row):
                 break
-            paged_by, page = -1, np.int64(0)
+            paged_by, page = -2, np.int64(0)
             for entry in range(start, stop):
+                # A diagnostic message has hundreds of pages, so most entries end here.
+                at = np.uintp(listed[np.uintp(entry)])
+                if fields[at, PARENT] == paged_by and not (
+                    fields[at, FIRST_PAGE] <= page <= fields[at, LAST_PAGE]
+                ):
+                    continue
                 field = child = listed[entry]
                 while fields[child, PARENT] >= 0:
                     parent = fields[child, PARENT]

@@ -5,6 +5,7 @@ import random
 import struct
 from collections import Counter
 
+import can
 import numpy as np
 import pytest
 
@@ -63,6 +64,18 @@ def test_a_bus_log_of_python_can_gives_its_frames(tmp_path):
     messages[5].is_remote_frame = messages[9].is_error_frame = True
     path = write_with_python_can(tmp_path / "a.mf4", messages)
     assert_same_frames(frames_of(path), frames_from(messages))
+
+
+def test_frames_and_signals_of_one_file_are_both_read(tmp_path):
+    frame = can.Message(1.75e9, 416, is_extended_id=False, channel=1, data=b"\x10\x27")
+    with asammdf.MDF(write_with_python_can(tmp_path / "bus.mf4", [frame])) as file:
+        file.append([signal("Oil", [80, 81])])
+        path = file.save(tmp_path / "both.mf4")
+    assert values_of(path, CAR) == {"Speed": [100], "Oil": [80, 81]}
+    assert values_of(path) == {"Oil": [80, 81]}
+    blocks = open_can_log(path, [CAR]).read([1, 0], Counter())
+    readings = Readings.join(list(blocks))
+    assert readings.value[readings.signal == 1].tolist() == [100]
 
 
 @pytest.mark.parametrize("unfinalized", [0, 0x25])

@@ -36,6 +36,8 @@ def lay_out(catalogue: Catalogue, chosen: tuple[int, ...]) -> tuple[Ints, Ints, 
         field[k.PARENT] = multiplexers[signal.multiplexer] if signal.multiplexer else -1
         field[k.PAGES] = len(spans)
         spans += _runs(signal.pages)
+        if len(spans) > field[k.PAGES]:
+            field[k.FIRST_PAGE], field[k.LAST_PAGE] = spans[field[k.PAGES]][0], spans[-1][1]
         field[k.INVALID] = len(spans)
         spans += signal.unavailable
         field[k.END] = len(spans)

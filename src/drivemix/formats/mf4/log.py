@@ -91,6 +91,8 @@ class Mf4Log(Counted):
             else:
                 group, field = self._own[channel - self._first_own]
                 wanted[group].append((place, field))
+        if self._bus and not wanted:
+            return self._bus.read(chosen, skipped)
         parts = [self._read_own(wanted, skipped)] if wanted else []
         if self._bus and on_bus:
             places = np.array(list(on_bus), np.int32)
