@@ -23,9 +23,9 @@ def train(tmp_path):
     write_log(tmp_path / "logs/a.csv")
 
     def train(marks, **options):
-        (tmp_path / "marks.csv").write_text("log,start,end,label\n" + marks)
-        logs, marks = tmp_path / "logs", tmp_path / "marks.csv"
-        return drivemix.train(logs, ["Speed", "Pedal"], marks=marks, **options)
+        table = tmp_path / "logs/marks.csv"
+        table.write_text("log,from,to,label\n" + marks)
+        return drivemix.train(table.parent, ["Speed", "Pedal"], marks=table, **options)
 
     return train
 
@@ -37,13 +37,13 @@ def speeds(model):
 
 
 def test_labels_become_clusters_and_marks_their_templates(train, tmp_path):
-    model = train(MARKS + MARKS)
+    model = train(MARKS + MARKS, tell=pytest.fail)
     assert model.labels == ["down", "up", "unknown"]
     assert speeds(model) == [[60, 20], [20, 60]]
     templates = [(each.name, len(each.samples)) for each in model.assigner.templates]
     assert templates == [(f"{model.logs[0][:8]} at {s}.0 s", 100) for s in (30, 20)]
     assert model.shares == pytest.approx([0.5, 0.5, 0], abs=0.1)
-    events = drivemix.replay(tmp_path / "logs", model).events
+    events = drivemix.replay(tmp_path / "logs/a.csv", model).events
     middles = {(e.start + e.end) / 2 % 20: e.label for e in events if e.type == "segment"}
     assert {label for time_s, label in middles.items() if 2 < time_s < 8} == {"up"}
     assert {label for time_s, label in middles.items() if 12 < time_s < 18} == {"down"}

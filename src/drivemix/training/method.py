@@ -11,8 +11,9 @@ from drivemix.arrays import Floats
 from drivemix.config import Config
 from drivemix.errors import InputError, did_you_mean
 from drivemix.formats.drives import Drive
+from drivemix.formats.folders import list_files
 from drivemix.formats.marks import read_marks
-from drivemix.logs import Tell
+from drivemix.logs import Logs, Tell
 from drivemix.measures import Measure, settle
 from drivemix.model import Features, Frontend
 from drivemix.settings import MAX_CLUSTERS, name_key
@@ -63,6 +64,16 @@ class Method:
     def warps(self) -> bool:
         options = [self.dtw, self.weights, self.templates, self.medoids, self.marks]
         return self.assign == "dtw" or any(options)
+
+    def without_marks(self, logs: Logs) -> Logs:
+        """The table of marks often lies beside the logs, and must not be taken for one."""
+        if not self.marks:
+            return logs
+        paths = [logs] if isinstance(logs, str | Path) else list(logs)
+        marks = Path(self.marks).resolve()
+        return [
+            file for file in list_files(map(Path, paths))[0] if file.resolve() != marks
+        ] or paths
 
     def check_marks(self, drives: Sequence[Drive], config: Config) -> None:
         """Find a slip in the table before the logs have been read, not minutes later."""

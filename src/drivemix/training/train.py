@@ -52,7 +52,7 @@ def train(
     fields of `Method`, such as `clusters=6` or `assign="dtw", dtw="pnorm"`.
     """
     method, config = Method(**options), config or Config()
-    found = find_logs(logs, config, tell)
+    found = find_logs(method.without_marks(logs), config, tell)
     for problem in found.unusable:
         tell(f"left out: {problem}")
     drives = sorted(found.drives, key=lambda drive: drive.sha256)
@@ -104,7 +104,9 @@ def _count_fleet(
     if frontend.speed is None and rule.shares_by == "distance":
         raise InputError("shares by distance need a speed signal; name it with --speed")
     clusters = describe_clusters(sample, clustering)
-    layout = Layout(len(clusters) + 1, len(frontend.signals), BANDS * CELLS_PER_BAND if load else 0)
+    layout = Layout(
+        len(clusters) + 1, len(frontend.signals) + 1, BANDS * CELLS_PER_BAND * bool(load)
+    )
     radii = np.array([cluster.radius for cluster in clusters])
     counting = Counting(frontend, clustering.assigner, radii, load, layout, config)
     census = _add_up(zip(drives, map_all(counting, drives, jobs, "Counting"), strict=True), tell)
@@ -113,7 +115,8 @@ def _count_fleet(
     if load:
         filled = {"signals": fleet.load_signals, "needs": fleet.needs(fleet.whole).tolist()}
         load = load.model_copy(update=filled)
-    rng, within = np.random.default_rng(seed), power.within_tolerance(fleet, rule)
+    rng = np.random.default_rng(seed)
+    telling = power.assess_power(fleet, rule, rng)
     return Model(
         **dict(frontend),
         format=1,
@@ -134,8 +137,9 @@ def _count_fleet(
             left_out_s=census.left_out_s,
             scree=clustering.scree,
             stability=clustering.stability,
-            trips_within_tolerance=within,
-            no_verdict=power.why_no_verdict(within, power.contrast(fleet), rule),
+            trips_within_tolerance=telling.within,
+            contrast=telling.contrast,
+            no_verdict=telling.no_verdict,
         ),
         logs=[each for drive in drives for each in drive.file_hashes],
     )
