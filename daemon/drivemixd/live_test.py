@@ -46,6 +46,8 @@ class Surroundings:
     board: Board
     progress: Callable[[], None]
     """Called during long work, for the watchdog."""
+    sharing: bool = False
+    """The topic filters take a part of the fleet, and only its readings show which part."""
     events: list[Event] = field(default_factory=list)
     """Made since the last commit."""
     dropped: Counter[str] = field(default_factory=Counter)

@@ -31,8 +31,10 @@ class Loop:
     def __init__(self, process: Process, db: sqlite3.Connection) -> None:
         self._process, self._db = process, db
         self._settings, self._status = process.settings, process.status
-        self._around = Surroundings(db, self._settings, process.board, process.notifier.progress)
         self._intake = Intake(process.model, process.config)
+        sharing = bool(process.config.live.get("filters")) and self._intake.serves("any other")
+        progress = process.notifier.progress
+        self._around = Surroundings(db, self._settings, process.board, progress, sharing)
         self._fleet = Fleet(self._around, self._status, self._intake, process.model)
         self._session = Session(db, self._settings, self._status, self._intake.filters)
         self._receipts = Receipts(db)

@@ -15,6 +15,7 @@ from drivemixd.commands import Command
 from drivemixd.live_test import LiveTest, Surroundings, name_test
 from drivemixd.repeats import Recent
 from drivemixd.sources.intake import Intake
+from drivemixd.state.database import set_fact, take_fact
 from drivemixd.state.journal import Journal
 from drivemixd.state.results import list_tests
 
@@ -71,7 +72,7 @@ class Vehicle:
                 self.store()
                 return 0
             readings = readings[breaks[0] :]
-        test = self.test or self._open()
+        test = self.test or self._open(self._take_waiting_start())
         self._around.board.add_readings(self.name, test.model, readings)
         test.push(readings)
         if not self.sending:
@@ -83,10 +84,12 @@ class Vehicle:
         """A command that does not apply does nothing, so all are safe to repeat."""
         if command.test not in (None, self._newest_id):
             log.info("Ignored %s for %s: it is for another test", command.command, self.name)
+        elif self._around.sharing and not self._newest_id:
+            self._wait_for_readings(command)
         elif command.command == "start":
             if not self.test:
                 self.recent = Recent()
-                self._open().push(Mark("start", command.name or "", command.note or ""))
+                self._open(command)
         elif self.test and self.test.engine.state in _OBEYED_WHILE[command.command]:
             self.test.push(Mark(command.command))
             if command.command == "end":
@@ -112,13 +115,25 @@ class Vehicle:
             self._around.db.execute("REPLACE INTO vehicles VALUES (?, ?, ?, ?)", [self.name, *row])
             self._stored = row
 
-    def _open(self) -> LiveTest:
+    def _wait_for_readings(self, command: Command) -> None:
+        """This may be another daemon's vehicle, whose verdict a test of ours would overwrite."""
+        waiting = self._take_waiting_start()
+        if command.command != "end" and (waiting or command.command == "start"):
+            set_fact(self._around.db, f"start {self.name}", (waiting or command).model_dump_json())
+
+    def _take_waiting_start(self) -> Command | None:
+        stored = take_fact(self._around.db, f"start {self.name}")
+        return Command.model_validate_json(stored) if stored else None
+
+    def _open(self, start: Command | None) -> LiveTest:
         model, now_s = self._newest_model(), time.time()
         test, timing = name_test(now_s), self._intake.timing(model)
         journal = Journal.open_test(self._around.db, test, self.name, model.hash, timing, now_s)
         opened = self._take_up(journal, test, model, timing)
         opened.recent = self.recent
         log.info("Opened test %s of %s", test, self.name)
+        if start:
+            opened.push(Mark("start", start.name or "", start.note or ""))
         return opened
 
     def _take_up(self, journal: Journal, test: str, model: Model, timing: Timing) -> LiveTest:

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.brokers import Mosquitto, Subscriber, any_broker
+from tests.drivemixd.offline import Offline
 
 
 @pytest.fixture
@@ -30,8 +31,6 @@ def watcher(mosquitto):
 
 @pytest.fixture
 def offline(tmp_path):
-    from tests.drivemixd.offline import Offline
-
     daemon = Offline(tmp_path, max_vehicles=3)
     with daemon.stack:
         yield daemon

@@ -148,6 +148,20 @@ def test_a_fleet_is_split_by_topic_filter(mosquitto, watcher, tmp_path):
             assert status["messages"] == sent + 4
 
 
+def test_a_start_waits_for_readings_if_the_filters_name_no_vehicle(broker, subscriber, tmp_path):
+    (config := tmp_path / "east.toml").write_text(
+        '[live]\nfilters = ["east/#"]\n[[live.sources]]\n'
+        'topic = "+/{vehicle}/rows"\nformat = "json"\ntime = "t"\ntime_unit = "s"'
+    )
+    with Daemon(MODEL, broker.url, tmp_path, "--lean", "--config", config):
+        for depot, vehicle in ("west", "theirs"), ("east", "ours"):
+            subscriber.command(vehicle, "start", name="Hills")
+            subscriber.publish(f"{depot}/{vehicle}/rows", DRIVE.payloads(rows=2000)[0])
+            subscriber.command(vehicle, "end")
+        assert subscriber.wait_for_end("ours")[-1]["name"] == "Hills"
+        assert not subscriber.events("theirs")
+
+
 @pytest.mark.parametrize("abstract", [False, True])
 def test_systemd_hears_of_readiness_and_of_progress(tmp_path, monkeypatch, abstract):
     monkeypatch.chdir(tmp_path)  # a socket's path must be short

@@ -123,6 +123,12 @@ def get_fact(db: sqlite3.Connection, name: str, default: Any = None) -> Any:
     return row[0] if row else default
 
 
+def take_fact(db: sqlite3.Connection, name: str) -> Any:
+    value = get_fact(db, name)
+    db.execute("DELETE FROM facts WHERE name = ?", [name])
+    return value
+
+
 def set_fact(db: sqlite3.Connection, name: str, value: str | int) -> None:
     if get_fact(db, name) != value:
         db.execute("REPLACE INTO facts VALUES (?, ?)", [name, value])

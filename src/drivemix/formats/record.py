@@ -3,19 +3,19 @@
 JSON Lines: a header, then one line per block of readings or per mark.
 """
 
-import gzip
-import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from io import BufferedReader
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, BinaryIO, Literal, Self, cast
+from typing import Annotated, BinaryIO, Literal, Self
 
 import numpy as np
 from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
 from drivemix.errors import InputError, first_problem
+from drivemix.formats.content import Content
 from drivemix.formats.log import Channel
 from drivemix.records import MAX_TIME_S, Mark, Readings, Record
 from drivemix.settings import MAX_SIGNALS, Strict, Timing
@@ -100,27 +100,24 @@ class RecordLog:
 
     def _lines(self) -> Iterator[_Block | Mark | None]:
         parser: TypeAdapter[_Block | Mark] = TypeAdapter(_Block | Mark)
-        with _open(self.path) as stream:
-            try:
-                for line in islice(iter(lambda: stream.readline(MAX_LINE_BYTES), b""), 1, None):
-                    try:
-                        yield parser.validate_json(line)
-                    except ValidationError:
-                        yield None
-            except (EOFError, zlib.error, gzip.BadGzipFile):
+        with BufferedReader(content := Content(self.path)) as stream:
+            line = b""
+            for line in islice(iter(lambda: stream.readline(MAX_LINE_BYTES), b""), 1, None):
+                try:
+                    yield parser.validate_json(line)
+                except ValidationError:
+                    yield None
+            if content.cut and line.endswith(b"\n"):
                 yield None
 
 
 def open_record(path: Path) -> RecordLog | None:
     """Return None, having read a few bytes, if the file is something else."""
-    try:
-        with _open(path) as stream:
-            opening = stream.read(len(OPENING) + 3).removeprefix(b"\xef\xbb\xbf")
-            if not opening.startswith(OPENING):
-                return None
-            line = opening + stream.readline(MAX_LINE_BYTES)
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        return None
+    with BufferedReader(Content(path)) as stream:
+        opening = stream.read(len(OPENING) + 3).removeprefix(b"\xef\xbb\xbf")
+        if not opening.startswith(OPENING):
+            return None
+        line = opening + stream.readline(MAX_LINE_BYTES)
     try:
         return RecordLog(path, Header.model_validate_json(line))
     except ValidationError as error:
@@ -128,9 +125,3 @@ def open_record(path: Path) -> RecordLog | None:
             f"{path} is a test's record that is damaged or from a later drivemix"
             f" ({first_problem(error)}); export it again"
         ) from error
-
-
-def _open(path: Path) -> BinaryIO:
-    with path.open("rb") as stream:
-        zipped = stream.read(2) == b"\x1f\x8b"
-    return cast(BinaryIO, gzip.open(path)) if zipped else path.open("rb")
