@@ -1,6 +1,6 @@
 """What the engine and its observers report. `type`, `vehicle`, `test` and `seq` are a stable id."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -13,8 +13,32 @@ Cause = Literal[
 ]
 
 
+_SET_FIELDS, _SET_GIVEN, _SET_EXTRA, _SET_PRIVATE = (
+    vars(BaseModel)[slot].__set__
+    for slot in (
+        "__dict__",
+        "__pydantic_fields_set__",
+        "__pydantic_extra__",
+        "__pydantic_private__",
+    )
+)
+
+
 class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
+
+    @classmethod
+    def unchecked(cls, fields: dict[str, Any]) -> Self:
+        """Adopt all the fields, in order, as `model_construct` does but at a tenth of its cost.
+
+        For the engine, whose own values need no validation: that would take a third of its time.
+        """
+        made = cls.__new__(cls)
+        _SET_FIELDS(made, fields)
+        _SET_GIVEN(made, set())
+        _SET_EXTRA(made, None)
+        _SET_PRIVATE(made, None)
+        return made
 
 
 class _Identified(_Frozen):
@@ -57,6 +81,8 @@ class Gap(_Identified):
     cause: Cause
     signal: str | None = None
     """The signal at fault, if it is one signal."""
+    drive: str | None = None
+    """In replay, the log in which the gap ends."""
 
 
 class Alarm(_Frozen):

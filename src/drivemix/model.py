@@ -160,7 +160,7 @@ Assigner = Annotated[Centroids | Templates, Field(discriminator="kind")]
 
 
 class Load(Strict):
-    """What the fleet needs for the same driving. All values are in fleet standard deviations."""
+    """What the fleet needs for the same driving. Signals are in fleet standard deviations."""
 
     signals: list[int]
     """Those that make up the load: not the speed, nor any that varies mostly from trip to trip."""
@@ -171,7 +171,7 @@ class Load(Strict):
     variation_edges: list[list[float]]
     """...and each band into cells of speed variation."""
     needs: list[list[float]]
-    """Per cell and signal, the mean distance from `rest`; for the speed, its band's variation."""
+    """Per cell, the mean of each effort that `drivemix.verdict.load` defines."""
 
     def check(self, signals: int) -> None:
         bands, edges = len(self.speed_edges) + 1, {len(row) for row in self.variation_edges}
@@ -179,7 +179,7 @@ class Load(Strict):
             len(self.variation_edges) == bands
             and len(edges) == 1
             and len(self.needs) == bands * (edges.pop() + 1)
-            and all(len(row) == signals and min(row) >= 0 for row in self.needs)
+            and all(len(row) == signals + 1 and min(row) >= 0 for row in self.needs)
             and len(self.rest) == signals
             and all(0 <= index < signals for index in self.signals)
         ):
@@ -220,7 +220,9 @@ class Quality(Strict):
     stability: float | None
     """Mean adjusted Rand index between the clusters and those of other seeds."""
     trips_within_tolerance: Fraction | None
-    """Above a half, the model cannot tell drives apart."""
+    """Above a half, and with little `contrast`, the model cannot tell drives apart."""
+    contrast: Fraction | None = None
+    """The drift between the slowest and the fastest quarter of the fleet's driving."""
     no_verdict: str | None
     """Why this model gives no verdict, if it gives none."""
 
@@ -275,6 +277,11 @@ class Model(Frontend):
         """Identifies the content, however the file is laid out."""
         content = self.model_dump_json(exclude_defaults=True)
         return hashlib.sha256(content.encode()).hexdigest()[:16]
+
+    def __copy__(self) -> Self:
+        copy = super().__copy__()
+        vars(copy).pop("hash", None)  # `model_copy` is about to change the content
+        return copy
 
     def save(self, path: str | Path) -> None:
         with replacing(Path(path)) as stream:

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from drivemix.arrays import Floats, Ints
-from drivemix.events import Drift, Gap, RunState, Segment
+from drivemix.events import Advice, Drift, Gap, Intensity, RunState, Segment
 from drivemix.model import Model
 from drivemix.segments import Omission, Segments
 from drivemix.stages.assign import Nearest
 from drivemix.stages.drift import Tally
-from drivemix.verdict import words
+from drivemix.verdict import advice, words
 from drivemix.verdict.shares import least_shares
-from drivemix.verdict.standing import MOST_ADVICE_H, Standing
+from drivemix.verdict.standing import Standing
 
 
 @dataclass
@@ -35,20 +35,19 @@ class ReporterState:
 class Reporter:
     def __init__(self, model: Model, tally: Tally, vehicle: str, test: str) -> None:
         self._model = model
+        self._rule, self._hash = model.rule, model.hash
         self._tally = tally
         self._labels = model.labels
         self._signals = [signal.name for signal in model.signals]
-        self._load_signals = [self._signals[i] for i in (model.load.signals if model.load else [])]
+        self._load_signals = tuple(
+            self._signals[i] for i in (model.load.signals if model.load else [])
+        )
         self._fleet = model.shares
         self._least = least_shares(np.array(model.shares)).tolist()
-        self._constant = {
-            "model": model.hash,
-            "tolerance": model.rule.tolerance,
-            "shares_by": model.rule.shares_by,
-            "fleet_shares": self._by_label(model.shares),
-            "fleet_uncertainty": self._by_label(model.uncertainty) if model.uncertainty else None,
-            "false_alarm_rate": model.calibration.false_alarm_rate if model.calibration else None,
-        }
+        self._fleet_shares = self._by_label(model.shares)
+        self._uncertainty = self._by_label(model.uncertainty) if model.uncertainty else None
+        self._false_alarms = model.calibration.false_alarm_rate if model.calibration else None
+        self._adviser = advice.Adviser(model)
         self.state = ReporterState(vehicle, test)
 
     def segments(
@@ -74,8 +73,10 @@ class Reporter:
                 "vehicle": state.vehicle,
                 "test": state.test,
                 "seq": state.segments - 1,
+                "type": "segment",
                 "start": start,
                 "end": end,
+                "driven_s": None,
                 "label": self._labels[label],
                 "distance": distance,
                 "means": dict(zip(names, means, strict=True)),
@@ -86,7 +87,8 @@ class Reporter:
             }
 
     def segment(self, fields: dict[str, Any], standing: Standing) -> Segment:
-        return Segment(driven_s=standing.driven_s, **fields)
+        fields["driven_s"] = standing.driven_s
+        return Segment.unchecked(fields)
 
     def gap(self, omission: Omission) -> Gap:
         state = self.state
@@ -99,104 +101,92 @@ class Reporter:
             end=omission.end_us / 1e6,
             cause=omission.cause,
             signal=self._model.inputs[omission.signal].name if omission.signal >= 0 else None,
+            drive=state.drive,
         )
 
     def drift(self, standing: Standing) -> Drift:
         state, tally = self.state, self._tally.state
         state.drifts += 1
         gaps = dict(zip(self._labels, map(sub, standing.shares, self._fleet), strict=True))
-        reasons, advice = self._explain(standing, gaps)
-        return Drift.model_validate(
-            {
-                **self._constant,
-                "vehicle": state.vehicle,
-                "test": state.test,
-                "seq": state.drifts - 1,
-                "name": state.name,
-                "note": state.note,
-                "state": state.run_state,
-                "driven_s": standing.driven_s,
-                "verdict": tally.verdict,
-                "reasons": reasons,
-                "advice": advice,
-                "drift": standing.drift,
-                "shares": self._by_label(standing.shares),
-                "gaps": gaps,
-                "recent_shares": self._by_label(standing.recent_shares),
-                "fleet_pass_rate": standing.pass_rate if standing.pass_rate >= 0 else None,
-                "intensity": self._intensity(standing) if standing.has_intensity else None,
-                "alarms": tally.alarms,
-                "left_out": tally.left_out,
-                "parked_s": tally.parked_s,
-            }
-        )
+        reasons, advised = self._explain(standing, gaps)
+        fields = {
+            "vehicle": state.vehicle,
+            "test": state.test,
+            "seq": state.drifts - 1,
+            "type": "drift",
+            "name": state.name,
+            "note": state.note,
+            "state": state.run_state,
+            "model": self._hash,
+            "driven_s": standing.driven_s,
+            "verdict": tally.verdict,
+            "reasons": reasons,
+            "advice": advised,
+            "drift": standing.drift,
+            "tolerance": self._rule.tolerance,
+            "shares_by": self._rule.shares_by,
+            "shares": self._by_label(standing.shares),
+            "fleet_shares": self._fleet_shares,
+            "gaps": gaps,
+            "recent_shares": self._by_label(standing.recent_shares),
+            "fleet_uncertainty": self._uncertainty,
+            "fleet_pass_rate": standing.pass_rate if standing.pass_rate >= 0 else None,
+            "intensity": self._intensity(standing) if standing.has_intensity else None,
+            "alarms": tally.alarms.copy(),
+            "false_alarm_rate": self._false_alarms,
+            "left_out": tally.left_out.copy(),
+            "parked_s": tally.parked_s,
+        }
+        return Drift.unchecked(fields)
 
     def _by_label(self, values: list[float]) -> dict[str, float]:
         return dict(zip(self._labels, values, strict=True))
 
-    def _intensity(self, standing: Standing) -> dict[str, Any]:
+    def _intensity(self, standing: Standing) -> Intensity:
         load, pace, *each = standing.excess
-        by_signal = dict(zip(self._load_signals, each, strict=True))
-        text = words.pace(pace)
-        return {
+        fields = {
             "load": load if each else None,
-            "by_signal": by_signal,
+            "by_signal": dict(zip(self._load_signals, each, strict=True)),
             "pace": pace,
             "in_range": not (standing.load_off or standing.pace_off),
-            "text": f"{words.load(load, by_signal)}; {text}" if each else text,
+            "text": words.intensity(self._load_signals, *standing.percents),
         }
+        return Intensity.unchecked(fields)
 
-    def _explain(
-        self, standing: Standing, gaps: dict[str, float]
-    ) -> tuple[list[str], dict[str, Any]]:
+    def _explain(self, standing: Standing, gaps: dict[str, float]) -> tuple[list[str], Advice]:
         """The reasons, and the advice."""
-        rule, tally = self._model.rule, self._tally.state
+        rule, tally = self._rule, self._tally.state
         if tally.verdict == "representative":
-            return [], {"minutes": {}, "text": "Nothing more is needed."}
+            return [], advice.NOTHING
         reasons, obstacle = [], None
         if (lost := self._tally.lost_part(standing)) > rule.max_left_out:
-            reason, obstacle = words.poor_input(tally.left_out, lost)
+            reason, remedy = words.poor_input(tally.left_out, lost)
+            obstacle = Advice(minutes={}, text=remedy)
             reasons.append(reason)
         if no_verdict := self._model.quality.no_verdict:
             reasons.append(no_verdict)
-            obstacle = "No extra driving can help: this model gives no verdict."
+            obstacle = advice.NO_VERDICT
         if standing.driven_s < rule.min_driven_s:
             reasons.append(words.too_short(standing.driven_s, rule.min_driven_s))
         if obstacle:
-            return reasons, {"minutes": {}, "text": obstacle}
+            return reasons, obstacle
         if reasons:
-            return reasons, self._advise(standing)
+            return reasons, self._adviser.advise(standing)
         if standing.passes:
             assert tally.kept_since_s is not None
             left_s = tally.kept_since_s + rule.settle_s - standing.driven_s
-            return [words.settling(left_s)], {"minutes": {}, "text": "Keep driving this mix."}
-        return self._broken_rules(standing, gaps), self._advise(standing)
+            return [words.settling(left_s)], advice.KEEP_ON
+        return self._broken_rules(standing, gaps), self._adviser.advise(standing)
 
     def _broken_rules(self, standing: Standing, gaps: dict[str, float]) -> list[str]:
-        tolerance, reasons = self._model.rule.tolerance, []
+        tolerance, reasons = self._rule.tolerance, []
         if standing.drift > tolerance:
             reasons.append(words.drifted(standing.drift, tolerance, gaps))
         for index, share in enumerate(standing.shares):
             if share < self._least[index]:
                 reasons.append(words.scarce(self._labels[index], share, self._fleet[index]))
         if standing.load_off:
-            reasons.append(words.load(standing.excess[0]))
+            reasons.append(words.load(standing.percents[0]))
         if standing.pace_off:
-            reasons.append(words.pace(standing.excess[1]))
+            reasons.append(words.pace(standing.percents[1]))
         return reasons
-
-    def _advise(self, standing: Standing) -> dict[str, Any]:
-        early = standing.driven_s < self._model.rule.min_driven_s
-        load, pace = standing.excess[:2]
-        style = None
-        if not early and (standing.load_off or standing.pace_off):
-            style = words.change_of_style(load if standing.load_off else None, pace)
-        if style and standing.mix_passes:
-            return {"minutes": {}, "text": f"More of the same cannot help: drive on {style}."}
-        planned = zip(self._labels, standing.advice_minutes, strict=False)
-        minutes = {label: count for label, count in planned if count}
-        if not minutes:
-            text = f"No extra driving under {MOST_ADVICE_H} hours can help: start a new test."
-            return {"minutes": {}, "text": text}
-        text = words.extra_driving(minutes)
-        return {"minutes": minutes, "text": f"{text}, {style}." if style else f"{text}."}

@@ -1,82 +1,74 @@
 """The least extra driving that makes a test pass."""
 
-from math import ceil
-
-import numpy as np
+from math import ceil, sqrt
 
 from drivemix.arrays import Floats, Ints
-from drivemix.kernels.jit import kernel
+from drivemix.kernels.jit import borrowing
 
-_GROWTH = 1.03
+_PRECISION = 1.03
 
 
-@kernel
+@borrowing
+def _top_up(own: Floats, fleet: Floats, brings: Floats, level: float, plan: Ints) -> int:
+    total = 0
+    for cluster in range(len(plan)):
+        lack, step = fleet[cluster] * level - own[cluster], brings[0, cluster, cluster]
+        plan[cluster] = ceil(min(lack / step, 1e9)) if lack > 0 and step > 0 else 0
+        total += plan[cluster]
+    return total
+
+
+@borrowing
 def _would_pass(
-    weights: Floats,
-    minutes: Ints,
-    brings: Floats,
-    fleet: Floats,
-    least: Floats,
-    aim: float,
-    out: Floats,
+    own: Floats, fleet: Floats, least: Floats, brings: Floats, plan: Ints, aim: float
 ) -> bool:
-    total = drift = 0.0
-    for label in range(len(fleet)):
-        out[label] = weights[label]
-        for cluster in range(len(minutes)):
-            out[label] += minutes[cluster] * brings[cluster, label]
-        total += out[label]
-    for label in range(len(fleet)):
-        if total == 0 or out[label] < least[label] * total:
-            return False
-        drift += abs(out[label] / total - fleet[label]) / 2
-    return drift <= aim
+    for way in range(len(brings)):
+        total = excess = 0.0
+        for label in range(len(fleet)):
+            total += own[label]
+            for cluster in range(len(plan)):
+                total += plan[cluster] * brings[way, cluster, label]
+        for label in range(len(fleet)):
+            weight = own[label]
+            for cluster in range(len(plan)):
+                weight += plan[cluster] * brings[way, cluster, label]
+            excess += max(weight - fleet[label] * total, 0.0)
+            if weight < least[label] * total or excess > aim * total:
+                return False
+    return True
 
 
-@kernel
+@borrowing
 def plan_minutes(
-    weights: Floats,
-    owed_minutes: Floats,
+    own: Floats,
     fleet: Floats,
     least: Floats,
     brings: Floats,
     aim: float,
+    least_minutes: float,
     most_minutes: int,
-    minutes: Ints,
+    plan: Ints,
 ) -> None:
-    """For each row of `weights` (tests, labels), write whole `minutes` (tests, clusters) to drive.
+    """Write whole minutes per cluster to `plan`, for a test with the weights `own` per label.
 
-    Every cluster is topped up to its fleet share of a rising level, which is the least driving
-    for the drift that it leaves. The level rises until the test would pass both ways in `brings`
-    (2, clusters, labels): the weight that a minute of a cluster adds alone, and in company. If
-    that takes over `most_minutes`, the row is all zeros.
+    Every cluster is topped up to its fleet share of some level, which is the least driving for
+    the drift that it leaves. The lowest level is sought at which the test would pass both ways in
+    `brings` (2, clusters, labels): the weight that a minute of a cluster adds alone, and in
+    company. If that takes over `most_minutes`, the plan is all zeros.
     """
-    scratch = np.empty(len(fleet))
-    for test in range(len(weights)):
-        own, plan = weights[test], minutes[test]
-        level = np.inf
-        for cluster in range(len(plan)):
-            if fleet[cluster] > 0:
-                level = min(
-                    level, (own[cluster] + brings[0, cluster, cluster] / 2) / fleet[cluster]
-                )
-        tried = -1
-        while True:
-            total = 0
-            for cluster in range(len(plan)):
-                lack, step = fleet[cluster] * level - own[cluster], brings[0, cluster, cluster]
-                plan[cluster] = ceil(lack / step) if lack > 0 and step > 0 else 0
-                total += plan[cluster]
-            if total > most_minutes or not 0 < level < np.inf:
-                for cluster in range(len(plan)):
-                    plan[cluster] = 0
-                break
-            if (
-                total > tried
-                and total >= owed_minutes[test]
-                and _would_pass(own, plan, brings[0], fleet, least, aim, scratch)
-                and _would_pass(own, plan, brings[1], fleet, least, aim, scratch)
-            ):
-                break
-            tried = total
-            level *= _GROWTH
+    low = high = 0.0
+    level = 1e-9
+    for weight in own:
+        level += weight
+    while high == 0 or high > low * _PRECISION:
+        minutes = _top_up(own, fleet, brings, level, plan)
+        enough = minutes >= max(least_minutes, 1)
+        if minutes > most_minutes or (enough and _would_pass(own, fleet, least, brings, plan, aim)):
+            high = level
+        else:
+            low = level
+        level = level * 2 if high == 0 else sqrt(low * high) if low else level / 2
+        if not 1e-12 < level < 1e15:
+            break
+    if _top_up(own, fleet, brings, high, plan) > most_minutes:
+        _top_up(own, fleet, brings, 0.0, plan)

@@ -1,7 +1,7 @@
 """Put readings in order, and tell a clock that jumped from a stamp that strayed."""
 
 from drivemix.arrays import Floats, Indexes, Ints
-from drivemix.kernels.jit import kernel
+from drivemix.kernels.jit import borrowing
 
 MAX_WAITING = 1 << 17
 """Readings held for reordering, or to judge a jump. Bounds memory when a clock stands still."""
@@ -10,7 +10,7 @@ LATE, STRAY = 0, 1
 CONFIRMED, UNDECIDED = -1, -2
 
 
-@kernel
+@borrowing
 def _judge_jump(time: Ints, at: int, newest: int, window: int) -> int:
     """Look at what follows `time[at]`. Return CONFIRMED, UNDECIDED, or the index that refutes it.
 
@@ -31,7 +31,7 @@ def _judge_jump(time: Ints, at: int, newest: int, window: int) -> int:
     return UNDECIDED
 
 
-@kernel
+@borrowing
 def put_in_order(
     time: Ints, signal: Indexes, value: Floats, kept: int, window: int, reach: int, dropped: Ints
 ) -> tuple[int, int, bool]:

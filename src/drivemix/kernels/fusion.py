@@ -10,7 +10,7 @@ from math import copysign, sqrt
 import numpy as np
 
 from drivemix.arrays import Flags, Floats, Ints
-from drivemix.kernels.jit import kernel
+from drivemix.kernels.jit import borrowing, kernel
 
 SLACK = 1e-12
 OPEN_START, PIECE_START, EXAMINED, PIECES = range(4)
@@ -19,24 +19,24 @@ NOT_COMPUTED = -1.0
 _EPSILON = 2e-16
 
 
-@kernel
-def _summarise(samples: Floats, start: int, stop: int, summary: Floats, centred: Floats) -> None:
-    width = samples.shape[1]
+@borrowing
+def _summarise(rows: Floats, summary: Floats, centred: Floats) -> None:
+    width = rows.shape[1]
     for a in range(width):
         total = 0.0
-        for row in range(start, stop):
-            total += samples[row, a]
-        summary[width, a] = total / (stop - start)
+        for row in range(len(rows)):
+            total += rows[row, a]
+        mean = summary[width, a] = total / len(rows)
+        for row in range(len(rows)):
+            centred[a, row] = rows[row, a] - mean
         for b in range(a + 1):
-            summary[a, b] = 0.0
-    for row in range(start, stop):
-        for a in range(width):
-            offset = centred[a] = samples[row, a] - summary[width, a]
-            for b in range(a + 1):
-                summary[a, b] += offset * centred[b]
+            total = 0.0
+            for row in range(len(rows)):
+                total += centred[a, row] * centred[b, row]
+            summary[a, b] = total
 
 
-@kernel
+@borrowing
 def _merge(left: Floats, n_left: int, right: Floats, n_right: int, both: Floats) -> None:
     width = left.shape[1]
     part = n_right / (n_left + n_right)
@@ -48,7 +48,7 @@ def _merge(left: Floats, n_left: int, right: Floats, n_right: int, both: Floats)
             both[a, b] = left[a, b] + right[a, b] + between
 
 
-@kernel
+@borrowing
 def _tridiagonalise(matrix: Floats, diagonal: Floats, beside: Floats) -> None:
     """Householder reflections, last row first, on a lower triangle, which is destroyed.
 
@@ -82,7 +82,7 @@ def _tridiagonalise(matrix: Floats, diagonal: Floats, beside: Floats) -> None:
     diagonal[0] = matrix[0, 0]
 
 
-@kernel
+@borrowing
 def _deflate(diagonal: Floats, beside: Floats, last: int, negligible: float) -> None:
     """Implicit QR steps with Wilkinson's shift, until diagonal[last] is an eigenvalue."""
     for _ in range(60):
@@ -109,7 +109,7 @@ def _deflate(diagonal: Floats, beside: Floats, last: int, negligible: float) -> 
                 beside[k + 2] *= cos
 
 
-@kernel
+@borrowing
 def residual(summary: Floats, count: int, components: int, scratch: Floats) -> float:
     """The mean squared error left by the first principal components: the other eigenvalues' sum.
 
@@ -162,14 +162,15 @@ def fuse(
     """
     width, components = samples.shape[1], rules[COMPONENTS]
     piece, both = np.empty((width + 1, width)), np.empty((width + 1, width))
-    scratch, centred = np.empty((width + 3, width)), np.empty(width)
+    scratch = np.empty((width + 3, width))
+    centred = np.empty((width, min(rules[MAX_LENGTH], len(samples))))
     start, middle, count = cursor[OPEN_START], cursor[PIECE_START], 0
     for index in range(len(marks)):
         stop = cursor[EXAMINED] + index
         if stop == middle or not (marks[index] or stop - start >= rules[MAX_LENGTH]):
             continue
         cursor[PIECES] += 1
-        _summarise(samples, middle, stop, piece, centred)
+        _summarise(samples[middle:stop], piece, centred)
         _merge(opened, middle - start, piece, stop - middle, both)
         taken, next_error = both, NOT_COMPUTED
         if middle - start >= rules[MIN_LENGTH]:

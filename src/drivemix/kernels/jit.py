@@ -30,6 +30,14 @@ def kernel(function: Function) -> Function:
     return kernel_with()(function)
 
 
+def borrowing(function: Function) -> Function:
+    """Mark a kernel that makes and returns no array, and so need not count references to any.
+
+    Where kernels pass arrays to each other in a hot loop, that counting can be most of the time.
+    """
+    return kernel_with(forceinline=True, _nrt=False)(function)
+
+
 def _announce_compilation() -> None:
     from numba.core import event
 

@@ -1,7 +1,7 @@
 """Decide, sample by sample, what is usable driving."""
 
 from drivemix.arrays import Flags, Floats, Ints
-from drivemix.kernels.jit import kernel
+from drivemix.kernels.jit import borrowing
 
 GOOD, MISSING, OUT_OF_RANGE, STUCK, DEAD, TOO_SLOW, PARKING = range(7)
 
@@ -19,7 +19,7 @@ LIVELY = 0.15**2
 """The other inputs' mean squared distance from their recent average, while the car is driven."""
 
 
-@kernel
+@borrowing
 def _swing(values: Floats, row: int, limits: Floats, watch: Floats, follow: float) -> float:
     """Update each input's recent average; return the sum of squared distances from them."""
     total = 0.0
@@ -34,7 +34,7 @@ def _swing(values: Floats, row: int, limits: Floats, watch: Floats, follow: floa
     return total
 
 
-@kernel
+@borrowing
 def _end_runs(column: int, moving: bool, limits: Floats, watch: Floats, longest: Floats) -> None:
     """The input has changed: note its runs as the longest if they are, and start them anew."""
     for run in (STUCK_RUN, DEAD_RUN, FIRST_RUN):
@@ -48,7 +48,7 @@ def _end_runs(column: int, moving: bool, limits: Floats, watch: Floats, longest:
     watch[column, SINCE_CHANGE], watch[column, HAS_CHANGED] = 0, 1
 
 
-@kernel
+@borrowing
 def _fault(value: float, column: int, moving: bool, limits: Floats, watch: Floats) -> int:
     if not limits[column, LOW] <= value <= limits[column, HIGH]:
         return OUT_OF_RANGE if value == value else MISSING
@@ -63,7 +63,7 @@ def _fault(value: float, column: int, moving: bool, limits: Floats, watch: Float
     return GOOD
 
 
-@kernel
+@borrowing
 def screen(
     values: Floats,
     changed: Flags,

@@ -101,7 +101,7 @@ class Tally:
         if standing.alarming[MIX] and "mix" not in raised:
             alarms.append(Alarm(kind="mix", driven_s=at, text=words.unusual_mix(standing.drift)))
         if (standing.alarming[LOAD] or standing.alarming[PACE]) and "intensity" not in raised:
-            load, pace = standing.excess[:2]
+            load, pace = standing.percents[:2]
             text = words.load(load) if standing.alarming[LOAD] else words.pace(pace)
             alarms.append(Alarm(kind="intensity", driven_s=at, text=text))
         return len(alarms) > len(raised)

@@ -20,8 +20,8 @@ LEAST_TRIPS = 4
 _CAMPAIGNS = 300
 _CAMPAIGN_FALSE_ALARMS = 0.01
 _CAMPAIGN_S = 12 * 3600
-_IMPORTANCE = np.array([1, 1, 0.7])
-"""Pace varies with traffic, and must not use up the false alarms that mix and load need."""
+_PACE_IN_TRIPS = 0.7
+"""Within a trip, pace varies with traffic, and must not use up the false alarms that load needs."""
 
 Scored = tuple[Floats, Floats]
 """The driven seconds at each look, and the scores then."""
@@ -37,7 +37,7 @@ def calibrate(fleet: Fleet, rng: np.random.Generator) -> Calibration | None:
             scored.append((driven_s[look], fleet.scores(trip.sums[look], fleet.without(index))))
     if len(scored) < LEAST_TRIPS:
         return None
-    bands, peaks, rate = _set_limits(scored, FALSE_ALARMS, folds=min(len(scored), 60))
+    bands, peaks, rate = _set_limits(scored, FALSE_ALARMS, min(len(scored), 60), _PACE_IN_TRIPS)
     longest_s = max(float(driven_s[-1]) for driven_s, _ in scored)
     campaigns = [_campaign(fleet, longest_s, rng) for _ in range(_CAMPAIGNS)]
     return Calibration(
@@ -45,22 +45,22 @@ def calibrate(fleet: Fleet, rng: np.random.Generator) -> Calibration | None:
         false_alarm_rate=rate,
         longest_trip_s=longest_s,
         trip=bands,
-        campaign=_set_limits(campaigns, _CAMPAIGN_FALSE_ALARMS, folds=2)[0],
+        campaign=_set_limits(campaigns, _CAMPAIGN_FALSE_ALARMS, folds=2, pace_weight=1)[0],
         trip_peaks=peaks.round(4).tolist(),
     )
 
 
 def _set_limits(
-    scored: Sequence[Scored], level: float, folds: int
+    scored: Sequence[Scored], level: float, folds: int, pace_weight: float
 ) -> tuple[tuple[Band, Band, Band], Floats, float]:
     """The limits, each drive's peak as a part of them, and the false-alarm rate that they keep."""
-    peaks = []
+    peaks, widening = [], np.array([[1], [1], [pace_weight**-2]])
     for fold in range(folds):
         bands = _fit_bands([each for index, each in enumerate(scored) if index % folds != fold])
-        peaks += [_peaks(each, bands).max() for each in scored[fold::folds]]
+        peaks += [_peaks(each, bands * widening).max() for each in scored[fold::folds]]
     rank = min(ceil((1 - level) * (len(peaks) + 1)), len(peaks))
     limit = max(sorted(peaks)[rank - 1], 1e-9)
-    mix, load, pace = (Band(a=a, b=b) for a, b in _fit_bands(scored) * limit**2)
+    mix, load, pace = (Band(a=a, b=b) for a, b in _fit_bands(scored) * widening * limit**2)
     return (mix, load, pace), np.sort(peaks) / limit, 1 - rank / (len(peaks) + 1)
 
 
@@ -75,7 +75,7 @@ def _fit_bands(scored: Sequence[Scored]) -> Floats:
     bands = np.array([nnls(design, squares)[0] for squares in (scores**2 * weights).T]) + 1e-12
     scaled = np.abs(scores) / band_widths(bands, driven_s)
     usual = np.median(np.maximum.reduceat(scaled, counts.cumsum() - counts), axis=0)
-    fitted: Floats = bands * (np.maximum(usual, 1e-3) / _IMPORTANCE)[:, None] ** 2
+    fitted: Floats = bands * np.maximum(usual, 1e-3)[:, None] ** 2
     return fitted
 
 

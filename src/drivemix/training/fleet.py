@@ -86,17 +86,20 @@ class Fleet:
         return shares_of(np.einsum("t,tl->l", counts, self.totals[:, self.layout.weights]))
 
     def needs(self, counts: Floats) -> Floats:
-        """Shape (cells, signals). A cell that is hardly visited leans on the mean of all."""
+        """Shape (cells, efforts). A cell that is hardly visited leans on the mean of all."""
         effort = np.einsum("t,tcs->cs", counts, self._cell_effort)
         seconds = np.einsum("t,tc->c", counts, self.totals[:, self.layout.cell_s])
         if not self.layout.cells:
-            return np.zeros((0, self.layout.signals))
+            return np.zeros((0, self.layout.efforts))
         effort = effort + effort.sum(axis=0) / max(seconds.sum(), 1)
         needs: Floats = effort / (seconds + 1)[:, None]
-        by_band = (
-            each.reshape(BANDS, -1).sum(axis=1) for each in (effort[:, self.speed], seconds + 1)
-        )
-        needs[:, self.speed] = np.divide(*by_band).repeat(CELLS_PER_BAND)
+        band_s = (seconds + 1).reshape(BANDS, -1).sum(axis=1)
+        for column in (
+            self.speed,
+            -1,
+        ):  # pace asks how fast speed changes, so it goes by band alone
+            by_band = effort[:, column].reshape(BANDS, -1).sum(axis=1) / band_s
+            needs[:, column] = by_band.repeat(CELLS_PER_BAND)
         return needs
 
     def ratios(self, sums: Floats, counts: Floats) -> Floats:

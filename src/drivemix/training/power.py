@@ -1,12 +1,13 @@
 """How the fleet's own driving fares against the rule, and so whether a verdict means anything."""
 
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from drivemix.arrays import Floats
 from drivemix.settings import Rule
-from drivemix.training.fleet import Fleet, back_to_back
+from drivemix.training.fleet import CELLS_PER_BAND, Fleet, back_to_back
 from drivemix.verdict.load import out_of_range
 from drivemix.verdict.shares import drift_of, mix_passes, shares_of
 
@@ -15,25 +16,57 @@ _STRETCH_MINUTES = 30
 """Longer trips are split: any model finds long trips on one route alike."""
 _LENGTHS_S = 60 * np.array([10, 15, 20, 30, 45, 60, 90, 120, 180, 240, 360, 480, 720, 1200, 2400])
 _DRAWS = 200
+_ABOVE_CHANCE = 1.25
+_CLEAR_CONTRAST = 2.5
+"""In tolerances. Features that separate nothing reach 1 at most, and useful ones over 3."""
 
 
-def within_tolerance(fleet: Fleet, rule: Rule) -> float | None:
+@dataclass(frozen=True)
+class Power:
+    within: float | None
     """The part of the fleet's single trips or stretches whose drift from the rest would pass."""
+    contrast: float | None
+    no_verdict: str | None
+
+
+def assess_power(fleet: Fleet, rule: Rule, rng: np.random.Generator) -> Power:
+    """Trips that look alike speak against a model, unless it tells slow from fast driving."""
     for minutes in (_STRETCH_MINUTES, 10):
-        totals = [each[-1] for each in _stretches(fleet, minutes) if each[-1, 0] >= 540]
-        if len(totals) >= _LEAST_STRETCHES:
-            own = np.array(totals)[:, fleet.layout.weights]
-            rest = fleet.totals[:, fleet.layout.weights].sum(axis=0) - own
-            return float(np.mean(drift_of(shares_of(own), shares_of(rest)) <= rule.tolerance))
-    return None
+        stretches = [each for each in _stretches(fleet, minutes) if each[-1, 0] >= 540]
+        if len(stretches) >= _LEAST_STRETCHES:
+            break
+    else:
+        lack = "the model was trained on too little driving to tell drives apart; it needs an hour"
+        return Power(None, None, lack)
+    steps = [np.diff(each[:, fleet.layout.weights], axis=0, prepend=0) for each in stretches]
+    starts = np.cumsum([0, *map(len, steps)])[:-1]
+    total, by_minute = fleet.totals[:, fleet.layout.weights].sum(axis=0), np.concatenate(steps)
+
+    def drifts(in_order: Floats) -> Floats:
+        own = np.add.reduceat(in_order, starts)
+        return drift_of(shares_of(own), shares_of(total - own))
+
+    real = drifts(by_minute)
+    by_chance = np.mean([drifts(rng.permutation(by_minute)) for _ in range(10)])
+    within, contrast, cause = float(np.mean(real <= rule.tolerance)), _contrast(fleet), None
+    if (contrast or 0) < _CLEAR_CONTRAST * rule.tolerance:
+        if within > 0.5:
+            cause = f"{within:.0%} of the fleet's single trips pass"
+        elif real.mean() < _ABOVE_CHANCE * by_chance:
+            cause = "the fleet's trips differ no more than its minutes do when shuffled"
+    return Power(within, contrast, cause and f"the model cannot tell drives apart: {cause}")
 
 
-def why_no_verdict(within: float | None) -> str | None:
-    if within is None:
-        return "the model was trained on too little driving to tell drives apart; it needs an hour"
-    if within > 0.5:
-        return f"the model cannot tell drives apart: {within:.0%} of the fleet's single trips pass"
-    return None
+def _contrast(fleet: Fleet) -> float | None:
+    """The drift between the slowest and the fastest quarter of the fleet's 10-minute stretches."""
+    totals = np.array([each[-1] for each in _stretches(fleet, 10)])
+    if len(totals) < 8 or not fleet.layout.cells:
+        return None
+    bands = 1 + np.arange(fleet.layout.cells) // CELLS_PER_BAND
+    by_speed = totals[np.argsort(totals[:, fleet.layout.cell_s] @ bands / totals[:, 0])]
+    quarter = len(totals) // 4
+    ends = by_speed[:quarter], by_speed[-quarter:]
+    return float(drift_of(*(shares_of(each[:, fleet.layout.weights].sum(axis=0)) for each in ends)))
 
 
 def share_uncertainty(fleet: Fleet, rng: np.random.Generator) -> list[float] | None:

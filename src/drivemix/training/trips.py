@@ -26,7 +26,7 @@ class Layout:
     """The columns of a trip's sums: seconds, then these."""
 
     labels: int
-    signals: int
+    efforts: int
     cells: int
 
     @property
@@ -35,7 +35,7 @@ class Layout:
 
     @property
     def effort(self) -> slice:
-        return slice(self.weights.stop, self.weights.stop + self.signals)
+        return slice(self.weights.stop, self.weights.stop + self.efforts)
 
     @property
     def cell_s(self) -> slice:
@@ -47,7 +47,7 @@ class Trip:
     sums: Floats
     """Cumulative, after each driven minute and at the end; see `Layout`."""
     cell_effort: Floats
-    """Shape (cells, signals)."""
+    """Shape (cells, efforts)."""
 
     @property
     def driven_s(self) -> float:
@@ -120,7 +120,7 @@ class Counting:
         minute: Ints = np.cumsum(ends) - ends
         sums = np.zeros((ends.sum(), layout.cell_s.stop))
         np.add.at(sums[:, layout.weights], (minute, table[:, 1].astype(np.int64)), table[:, 2])
-        cell_effort = np.zeros((layout.cells, layout.signals))
+        cell_effort = np.zeros((layout.cells, layout.efforts))
         if self.load:
             cell, moving_s, effort = table[:, 3].astype(np.int64), table[:, 4], table[:, 5:]
             np.add.at(sums[:, layout.cell_s], (minute, cell), moving_s)

@@ -2,8 +2,11 @@
 
 Moving segments fall into cells by mean speed and speed variation. *Load* is a signal's distance
 from its standstill value, over what the fleet needs in the same cells. A driver who simply
-accelerates harder lands in other cells and needs no more load there; that shows in *pace*, the
-speed's variation over the fleet's in the same speed bands.
+accelerates harder lands in other cells and needs no more load there; that shows in *pace*: how fast
+speed changes when it does, against the fleet in the same speed bands. Pace is the mean square of
+the speed's variation over its mean, since the mean alone tells how often traffic makes one stop.
+
+A segment's *efforts* are one per signal (for the speed, its variation), then that one squared.
 """
 
 import numpy as np
@@ -16,13 +19,15 @@ from drivemix.settings import Rule
 
 MOVING_KMH = 3.0
 _PRIOR = 0.05
-"""Added to both sides of a ratio, in deviation-seconds, so that no effort at all has a log."""
+"""Added to both sides of a ratio, so that no effort at all has a log."""
 
 
 class LoadMeter:
     def __init__(self, frontend: Frontend, load: Load) -> None:
         self._frontend = frontend
         self._speed = frontend.speed_index
+        assert frontend.speed
+        self._kmh_per_deviation = frontend.deviations[self._speed] * frontend.speed.to_kmh
         self._rest = np.array(load.rest)
         self._speed_edges = np.array(load.speed_edges)
         self._variation_edges = np.array(load.variation_edges)
@@ -30,15 +35,19 @@ class LoadMeter:
     def measure(
         self, segments: Segments, seconds: Floats, moments: Floats
     ) -> tuple[Ints, Floats, Floats]:
-        """Per segment: its cell, its moving seconds, and each signal's effort over them."""
+        """Per segment: its cell, its moving seconds, and its efforts over them."""
         width, speed = len(self._rest), moments[:, self._speed]
         varies = variation(segments, self._speed, self._frontend.cutting.rate_hz)
         band = self._speed_edges.searchsorted(speed)
         edges = self._variation_edges[band]
         cell = band * (edges.shape[1] + 1) + (varies[:, None] > edges).sum(axis=1)
         moving_s = seconds * (self._frontend.kmh(speed) >= MOVING_KMH)
-        effort = np.sqrt((moments[:, :width] - self._rest) ** 2 + moments[:, width:] ** 2)
-        effort[:, self._speed] = varies
+        effort = np.empty((len(segments), width + 1))
+        effort[:, :width] = np.sqrt(
+            (moments[:, :width] - self._rest) ** 2 + moments[:, width:] ** 2
+        )
+        effort[:, self._speed] = varies * self._kmh_per_deviation
+        effort[:, width] = effort[:, self._speed] ** 2
         return cell, moving_s, effort * moving_s[:, None]
 
 
@@ -48,12 +57,13 @@ def log_ratios(effort: Floats, need: Floats) -> Floats:
 
 
 def load_and_pace(ratios: Floats, signals: list[int], speed: int) -> tuple[Floats, Floats]:
-    """From log ratios of shape (rows, signals). With no `signals`, the load is 0."""
+    """From log ratios of shape (rows, efforts). With no `signals`, the load is 0."""
+    pace = ratios[:, -1] - ratios[:, speed]
     if not signals:
-        return np.zeros(len(ratios)), ratios[:, speed]
+        return np.zeros(len(ratios)), pace
     ranked = np.sort(ratios[:, signals], axis=1)
     median = (ranked[:, (len(signals) - 1) // 2] + ranked[:, len(signals) // 2]) / 2
-    return median, ratios[:, speed]
+    return median, pace
 
 
 def out_of_range(load: Floats, pace: Floats, rule: Rule) -> tuple[Flags, Flags]:

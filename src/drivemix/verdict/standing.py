@@ -1,6 +1,6 @@
 """Where a test stands, computed for many moments at once from its running sums.
 
-A row of sums holds driven samples, moving seconds, the weight per label, then each signal's effort
+A row of sums holds driven samples, moving seconds, the weight per label, then the efforts
 and the fleet's need for the same driving.
 """
 
@@ -9,19 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from drivemix.arrays import Floats, Ints
-from drivemix.kernels.advice import plan_minutes
 from drivemix.model import Model
 from drivemix.segments import Segments
 from drivemix.verdict import alarms
 from drivemix.verdict.load import LoadMeter, load_and_pace, log_ratios, out_of_range
-from drivemix.verdict.shares import drift_of, least_shares, mix_passes, segment_weights, shares_of
+from drivemix.verdict.shares import drift_of, mix_passes, segment_weights, shares_of
 
 SAMPLES, MOVING_S = 0, 1
 RECENT_S = 600
-MOST_ADVICE_H = 1000
 _INTENSITY_AFTER_S = 60
-_AIM = 0.7
-"""Advice aims at this part of the tolerance: nobody drives a plan to the minute."""
 
 
 class Standing(NamedTuple):
@@ -35,13 +31,15 @@ class Standing(NamedTuple):
     has_intensity: bool
     excess: list[float]
     """Load, pace, then each load signal, as fractions above the fleet."""
+    percents: list[int]
+    """The same, rounded for words."""
     load_off: bool
     pace_off: bool
     alarming: list[bool]
     """Whether mix, load and pace raise an alarm."""
     pass_rate: float
     """NaN where the fleet is too small to tell."""
-    advice_minutes: list[int]
+    weights: Floats
 
     @property
     def passes(self) -> bool:
@@ -53,15 +51,13 @@ class Judge:
         self._model = model
         self._fleet = np.array(model.shares)
         self._weights = slice(2, 2 + len(self._fleet))
-        self._effort = slice(self._weights.stop, self._weights.stop + len(model.signals))
-        self._need = slice(self._effort.stop, self._effort.stop + len(model.signals))
+        efforts = len(model.signals) + 1
+        self._effort = slice(self._weights.stop, self._weights.stop + efforts)
+        self._need = slice(self._effort.stop, self._effort.stop + efforts)
         self.width = self._need.stop
         self._meter = LoadMeter(model, model.load) if model.load else None
         self._needs = np.array(model.load.needs if model.load else [])
         self._lengths_s, self._pass_rates = np.array(model.pass_rates or [(0, np.nan)]).T
-        alone = np.eye(len(model.clusters), len(self._fleet))
-        alone *= [[cluster.weight_per_s] for cluster in model.clusters]
-        self._brings = 60 * np.array([alone, [cluster.company for cluster in model.clusters]])
 
     def rows(self, segments: Segments, labels: Ints, moments: Floats) -> Floats:
         """What each segment adds to the sums."""
@@ -103,6 +99,7 @@ class Judge:
                 rare = alarms.limits(model.calibration, driven_s) < np.abs([drift, load, pace]).T
                 alarming = large & rare & look[:, None]
         recent = weights - history[self.recent_start(history, moments), self._weights]
+        excess = np.expm1(np.column_stack([load, pace, ratios[:, signals]]))
         columns = (
             driven_s,
             shares,
@@ -110,26 +107,13 @@ class Judge:
             drift,
             mix_passes(shares, self._fleet, rule),
             has_intensity,
-            np.expm1(np.column_stack([load, pace, ratios[:, signals]])),
+            excess,
+            np.rint(100 * excess).astype(np.int64),
             load_off,
             pace_off,
             alarming,
             np.interp(driven_s, self._lengths_s, self._pass_rates, left=np.nan, right=np.nan),
-            self._advise(weights, driven_s),
         )
-        return list(map(Standing._make, zip(*(each.tolist() for each in columns), strict=True)))
-
-    def _advise(self, weights: Floats, driven_s: Floats) -> Ints:
-        rule = self._model.rule
-        minutes = np.empty((len(weights), len(self._model.clusters)), np.int64)
-        plan_minutes(
-            weights,
-            (rule.min_driven_s - driven_s) / 60,
-            self._fleet,
-            least_shares(self._fleet) / _AIM,
-            self._brings,
-            _AIM * rule.tolerance,
-            60 * MOST_ADVICE_H,
-            minutes,
+        return list(
+            map(Standing._make, zip(*map(np.ndarray.tolist, columns), weights, strict=True))
         )
-        return minutes

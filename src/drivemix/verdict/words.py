@@ -1,6 +1,7 @@
 """The sentences of a drift event."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from math import ceil
 
 from drivemix.events import UNKNOWN, Cause, LeftOut
@@ -49,22 +50,27 @@ def scarce(label: str, share: float, fleet_share: float) -> str:
     return f"{label} has {share:.1%} of the test, under a quarter of the fleet's {fleet_share:.1%}"
 
 
-def load(excess: float, by_signal: Mapping[str, float] | None = None) -> str:
-    if abs(excess) < 0.005:
+def load(percent: int) -> str:
+    if not percent:
         return "the same load as the fleet for the same driving"
-    more = "more" if excess > 0 else "less"
-    text = f"{abs(excess):.0%} {more} load than the fleet for the same driving"
-    if not by_signal:
-        return text
-    ranked = sorted(by_signal, key=by_signal.__getitem__, reverse=excess > 0)[:3]
-    return f"{text} ({', '.join([f'{name} {by_signal[name]:+.0%}' for name in ranked])})"
+    more = "more" if percent > 0 else "less"
+    return f"{abs(percent)}% {more} load than the fleet for the same driving"
 
 
-def pace(excess: float) -> str:
-    if abs(excess) < 0.005:
+def pace(percent: int) -> str:
+    if not percent:
         return "speed changes as fast as in the fleet"
-    faster = "faster" if excess > 0 else "more slowly"
-    return f"speed changes {abs(excess):.0%} {faster} than in the fleet"
+    faster = "faster" if percent > 0 else "more slowly"
+    return f"speed changes {abs(percent)}% {faster} than in the fleet"
+
+
+@lru_cache(maxsize=2048)  # whole percents seldom change from one event to the next
+def intensity(signals: tuple[str, ...], load_percent: int, pace_percent: int, *each: int) -> str:
+    if not each:
+        return pace(pace_percent)
+    ranked = sorted(zip(each, signals, strict=True), reverse=load_percent >= 0)[:3]
+    parts = ", ".join(f"{name} {percent:+}%" for percent, name in ranked)
+    return f"{load(load_percent)} ({parts}); {pace(pace_percent)}"
 
 
 def settling(left_s: float) -> str:
