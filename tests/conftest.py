@@ -6,6 +6,10 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+import drivemix
+from drivemix.simulation.drive import SIGNALS
+from drivemix.simulation.fleet import write_fleet
+
 settings.register_profile(
     "quick",
     derandomize=True,
@@ -15,6 +19,24 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    os.environ["DRIVEMIX_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def fleet_folder(tmp_path_factory):
+    """Simulated trips: enough for verdicts and for alarms at the 5% level."""
+    folder = tmp_path_factory.mktemp("fleet")
+    write_fleet(folder, drives=24, minutes=(15, 25), seed=7)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def fleet_model(fleet_folder):
+    return drivemix.train(fleet_folder, [name for name, _ in SIGNALS])
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,35 @@
+"""The false-alarm promise, on made-up fleets whose trips come from one known distribution."""
+
+import numpy as np
+
+from drivemix.training.calibration import calibrate
+from drivemix.training.fleet import Fleet, back_to_back
+from drivemix.training.trips import Layout, Trip
+from drivemix.verdict.alarms import FIRST_LOOK_S, limits
+
+LAYOUT = Layout(labels=4, efforts=2, cells=0)
+
+
+def random_trip(rng):
+    """Each trip has a mix of its own, so its minutes are far from independent."""
+    minutes = rng.multinomial(6, rng.dirichlet([6, 4, 2, 1]), rng.integers(12, 50)) * 10.0
+    sums = np.column_stack([np.full(len(minutes), 60), minutes, np.zeros((len(minutes), 2))])
+    return Trip(sums.cumsum(axis=0), np.zeros((0, 2)))
+
+
+def alarms(fleet, calibration, sums):
+    sums = sums[sums[:, 0] >= FIRST_LOOK_S]
+    return (fleet.scores(sums, fleet.whole) > limits(calibration, sums[:, 0])).any()
+
+
+def test_about_one_new_trip_in_twenty_ever_alarms_and_about_as_few_campaigns(monkeypatch):
+    monkeypatch.setattr("drivemix.training.calibration._CAMPAIGNS", 100)
+    rng, trips, campaigns = np.random.default_rng(1), [], []
+    for _ in range(40):
+        fleet = Fleet([random_trip(rng) for _ in range(19)], LAYOUT, -1, [])
+        calibration = calibrate(fleet, rng)
+        new = [random_trip(rng).sums for _ in range(60)]
+        trips += [alarms(fleet, calibration, sums) for sums in new]
+        campaigns += [alarms(fleet, calibration, back_to_back(new[i::6])) for i in range(6)]
+    assert 0.025 < np.mean(trips) < 0.07
+    assert np.mean(campaigns) < 0.1
