@@ -9,7 +9,7 @@ from drivemix.study.result import Description, Method
 from drivemix.study.table import Table
 
 MAX_FITTED = 12_000
-"""Hierarchical clustering and DBSCAN need memory by the square: 1.2 GB at this size."""
+"""Hierarchical clustering and DBSCAN need memory by the square: over 1 GB at this size."""
 
 TITLES: dict[tuple[Method, Description], str] = {
     ("average", "krzanowski"): "Average linkage, Krzanowski distance",
