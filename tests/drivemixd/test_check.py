@@ -66,6 +66,10 @@ def test_a_signal_too_slow_for_the_model_is_named():
     inputs = [each.model_copy(update={"limits": limits}) for each in model.inputs]
     model = model.model_copy(update={"inputs": inputs})
     assert findings(tallied(rows(WELL, 1), model=model), 20, model)[0].state == "too slow"
+    config = configure('[live]\npreset = "teslamate"')
+    for lowest, state in [(50, "too slow"), (0, "ok")]:
+        messages = [(5 * n, "teslamate/cars/a/speed", lowest + n) for n in range(3)]
+        assert findings(tallied(messages, config, model), 10, model)[0].state == state
 
 
 def test_a_retained_value_is_enough_for_a_held_signal():
@@ -85,6 +89,13 @@ def test_near_misses_and_bad_messages_are_shown_as_text(capsys):
     assert '"Brake" does not arrive\n' in shown
     assert "[red]x?[2J" in shown
     assert "expected a JSON object" in shown
+
+
+def test_another_word_for_speed_and_an_unmapped_word_are_pointed_out(capsys):
+    conclude(frontend(), tallied(rows({"velocity": 1, "Power": 1, "Brake": "hard"})), 0)
+    shown = capsys.readouterr().out
+    assert '"Speed" does not arrive; did you mean "velocity"?' in shown
+    assert '"Brake" is "hard", not a number' in shown
 
 
 def test_it_hears_a_vehicle_and_publishes_nothing(broker):

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
+from drivemix.formats.log import Channel
 from drivemix.model import NO_LIMIT, Frontend, Input
 from drivemix.sampler import settle_timing
-from drivemix.units import words
+from drivemix.units import speed_likeness, words
 from drivemixd.checking.tally import SignalTally, Tally, VehicleTally
 from drivemixd.sources.settings import PLAYED, STAMP
 
@@ -28,7 +29,10 @@ class Finding:
 def judge(model: Frontend, tally: Tally, vehicle: VehicleTally, now_us: int) -> list[Finding]:
     timing, rules = tally.intake.timing(model), tally.rules
     newest_us = max((each.newest_us for each in vehicle.signals.values()), default=0)
+    speed = vehicle.signals.get(rules.speed)
+    moving = speed is not None and speed.low > rules.still_speed
     findings = []
+    outcome: tuple[str, str | None]
     for place, signal in enumerate(model.inputs):
         seen, age_s = vehicle.signals.get(place, SignalTally()), None
         held = place in rules.held
@@ -36,14 +40,22 @@ def judge(model: Frontend, tally: Tally, vehicle: VehicleTally, now_us: int) -> 
         if seen.readings:
             age_s = max(0.0, (now_us - seen.arrived_us) / 1e6)
             wait_s = max(seen.longest_wait_s, (newest_us - seen.newest_us) / 1e6)
-            outcome = _range(signal, seen) or _pace(signal, seen, age_s, wait_s, max_age_s)
+            # A held signal may come only on change, and in a standing car little changes.
+            paced = not held or (moving and not signal.hold and seen.readings > 2)
+            outcome = (
+                _range(signal, seen)
+                or _pace(seen, age_s, wait_s, max_age_s)
+                or (_slowness(signal, seen) if paced else None)
+                or ("ok", None)
+            )
         elif (value := vehicle.retained.get(signal.name)) is not None:
             seen.low = seen.high = value
             usable = held and place != rules.speed and vehicle.messages
             problem = None if usable else "has only a retained value, which is no driving"
             outcome = _range(signal, seen) or ("retained", problem)
         else:
-            outcome = "missing", f"does not arrive{_hint(signal.name, vehicle.unused_names)}"
+            hint = _hint(signal.name, place == rules.speed, vehicle.unused_names)
+            outcome = "missing", f"does not arrive{hint}"
         findings.append(Finding(signal, seen, age_s, max_age_s, *outcome))
     return findings
 
@@ -55,12 +67,12 @@ def _range(signal: Input, seen: SignalTally) -> tuple[str, str] | None:
 
 
 def _pace(
-    signal: Input, seen: SignalTally, age_s: float, wait_s: float, max_age_s: float | None
-) -> tuple[str, str | None]:
+    seen: SignalTally, age_s: float, wait_s: float, max_age_s: float | None
+) -> tuple[str, str] | None:
     if abs(seen.newest_us) > _SURELY_NOT_SECONDS_US:
         return "bad stamps", "has stamps that look like milliseconds, where seconds are expected"
     if max_age_s is None:
-        return "ok", None
+        return None
     if wait_s > max_age_s:
         cure = "send it more often, or set its `max_age_s` or `hold`"
         return "gaps", f"was up to {wait_s:.3g} s apart, and lasts {max_age_s:g} s; {cure}"
@@ -68,20 +80,26 @@ def _pace(
         return "stopped", f"last came {age_s:.0f} s ago"
     if seen.rate_hz is None:
         return "once", "came at one instant only; listen for longer, and check the stamps"
-    if signal.limits.slow_changes < NO_LIMIT and 1 / seen.rate_hz >= signal.limits.slow_s:
-        cure = "send it more often, or train on logs of this rate"
-        return "too slow", f"comes too slowly for this model, and would be left out; {cure}"
-    return "ok", None
+    return None
 
 
-def _hint(wanted: str, offered: set[str]) -> str:
+def _slowness(signal: Input, seen: SignalTally) -> tuple[str, str] | None:
+    limits = signal.limits
+    if limits.slow_changes >= NO_LIMIT or not seen.rate_hz or 1 / seen.rate_hz < limits.slow_s:
+        return None
+    cure = "send it more often, or train on logs of this rate"
+    return "too slow", f"comes too slowly for this model, and would be left out; {cure}"
+
+
+def _hint(wanted: str, is_speed: bool, offered: set[str]) -> str:
     own = words(wanted)
 
     def likeness(name: str) -> float:
         theirs = words(name)
         shared = {word for word in own if len(word) > 2} & set(theirs)
         spelling = SequenceMatcher(None, "".join(own), "".join(theirs)).ratio()
-        return spelling + 0.6 * len(shared) / len(own) if own else spelling
+        synonym = is_speed and speed_likeness(Channel(name)) > 0
+        return spelling + 0.6 * (synonym + len(shared) / max(1, len(own)))
 
     best = max(sorted(offered - {STAMP, PLAYED}), key=likeness, default=None)
     if best is None or likeness(best) < 0.6:

@@ -39,6 +39,7 @@ def vehicle_summary(
     yield from (table, "")
     problems = [each for each in findings if each.problem]
     yield from (plain(f'- "{each.signal.name}" {each.problem}') for each in problems)
+    yield from (plain(f"- {sentence}") for sentence in vehicle.unreadable)
     unused = sorted(vehicle.unused_names - {STAMP, PLAYED})
     if unused and any(each.state == "missing" for each in problems):
         more = f" and {len(unused) - _NAMES_SHOWN} more" * (len(unused) > _NAMES_SHOWN)

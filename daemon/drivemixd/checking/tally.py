@@ -53,6 +53,8 @@ class VehicleTally:
     stamped: int = 0
     arrived_us: int = 0
     unused_names: set[str] = field(default_factory=set)
+    unreadable: list[str] = field(default_factory=list)
+    """The latest sentences about values that are not numbers."""
     retained: dict[str, float | None] = field(default_factory=dict)
 
     def add(self, readings: Readings) -> None:
@@ -106,6 +108,10 @@ class Tally:
             return
         vocabulary = self.intake.binding.vocabularies[route.place]
         rows = router.open(route, payload)[1]
+        unreadable: list[str] = []
+        for _, measurement, row, _ in rows:
+            vocabulary.read(measurement, row, unreadable)
+        vehicle.unreadable = list(dict.fromkeys(unreadable + vehicle.unreadable))[:MAX_COMPLAINTS]
         offered = {(measurement, key) for _, measurement, row, _ in rows for key, _ in leaves(row)}
         for measurement, key in offered:
             name = f"{measurement}.{key}" if measurement else key
