@@ -163,3 +163,16 @@ def test_the_command_names_hashes_and_all_that_it_left_out(
     assert fleet_model.hash in page.section("Model and logs")
     assert "is a duplicate of" in page.section("Data left out")
     assert "torn.csv: 1 " in page.section("Data left out")
+
+
+def test_dropping_events_on_the_way_changes_no_report(fleet_model, campaign):
+    def variant(index):
+        final = campaign.final.model_copy(update={"name": f"{index}", "drift": index * 7 % 5 / 10})
+        return replace(campaign, final=final, events=list(campaign.events))
+
+    results, detailed = [variant(index) for index in range(30)], []
+    whole = render_test_report(fleet_model, results)
+    for result in results:
+        drive_test.keep_detail(detailed, result)
+    assert sum(bool(result.events) for result in results) == drive_test.MAX_DETAILED
+    assert render_test_report(fleet_model, results) == whole

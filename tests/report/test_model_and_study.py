@@ -1,9 +1,13 @@
 """What the reports on a model and on a study say."""
 
+import re
+
 import numpy as np
 import pytest
 
+import drivemix
 from drivemix.report import study as study_report
+from drivemix.report.drive_test import render_test_report
 from drivemix.report.fleet_model import write_model_report
 from drivemix.report.study import write_study_report
 from drivemix.report.template_plots import template_plots
@@ -48,6 +52,22 @@ def test_templates_are_drawn_in_physical_units(read, dtw_model):
     drawn_kmh = np.interp(height, [0, 100], [column.axis.low, column.axis.high])
     assert drawn_kmh == pytest.approx(first.samples[0][0] * speed.deviation + speed.mean, abs=0.2)
     assert first.name in read(write_model_report, dtw_model).section("Templates")
+
+
+@pytest.mark.parametrize(
+    ("signals", "options"),
+    [
+        (["Speed"], {}),
+        (["Speed", "Pedal"], {"clusters": 2}),
+        (["Speed", "Pedal", "Torque"], {"paper": True, "features": "pca"}),
+    ],
+)
+def test_unusual_models_and_their_tests_have_whole_reports(read, campaign_logs, signals, options):
+    model = drivemix.train(campaign_logs[::2], signals, jobs=1, **options)
+    html = render_test_report(model, [drivemix.replay(campaign_logs[1], model)])
+    assert all(label in Report(html).section("Segments") for label in model.labels)
+    assert f"{signals[-1]} [" in read(write_model_report, model).section("What each cluster is")
+    assert not re.search(r"\b(nan|inf|None)\b", html)
 
 
 def test_a_models_names_stay_text(read, awkward_model):

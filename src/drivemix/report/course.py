@@ -1,6 +1,6 @@
-"""How a test went: its drift, load, verdict and segments over the time driven."""
+"""How a test went: its drift, intensity, verdict and segments over the time driven."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from drivemix.events import Drift, Segment
 from drivemix.model import Model
 from drivemix.report.plots import COLUMNS, Axis, Plot, axis, percentage, skyline, time_axis
 from drivemix.report.wording import with_unit
+from drivemix.settings import Rule
 
 
 class Course(NamedTuple):
@@ -17,7 +18,7 @@ class Course(NamedTuple):
     start_s: float
     """Where the curves begin."""
     drift: Plot | None
-    load: Plot | None
+    intensity: list[Plot]
     passing: str
     """The outline of the times at which the verdict was `representative`."""
     speed: Plot | None
@@ -38,7 +39,8 @@ def course_of(model: Model, segments: Sequence[Segment], drifts: Sequence[Drift]
 
     def column_means(values: Sequence[float]) -> Floats:
         sums = np.append(0, np.cumsum(np.diff(ends_s) * values))
-        return np.diff(np.interp(edges_s, ends_s, sums)) * (COLUMNS / driven_s)
+        means: Floats = np.diff(np.interp(edges_s, ends_s, sums)) / edges_s[1]
+        return means
 
     speed = None
     if model.speed:
@@ -52,7 +54,7 @@ def course_of(model: Model, segments: Sequence[Segment], drifts: Sequence[Drift]
         time=time,
         start_s=start_s,
         drift=_drift_plot(shown, time) if shown else None,
-        load=_load_plot(shown, time, model.rule.load_tolerance),
+        intensity=list(_intensity_plots(shown, time, model.rule)),
         passing=skyline(time.at([each.driven_s for each in drifts]), passed) if drifts else "",
         speed=speed,
         lanes=[
@@ -76,22 +78,26 @@ def _drift_plot(drifts: Sequence[Drift], time: Axis) -> Plot:
     return plot
 
 
-def _load_plot(drifts: Sequence[Drift], time: Axis, tolerance: float) -> Plot | None:
-    points = [
-        (each.driven_s, each.intensity.load)
-        for each in drifts
-        if each.intensity and each.intensity.load is not None
-    ]
-    if not points:
-        return None
-    driven_s, loads = np.array(points).T
-    extent = [-1.6 * tolerance, 1.6 * tolerance, *loads]
-    scale = axis(extent, "Load against the fleet", steps=3, label=percentage, tight=True)
-    plot = Plot("Load over the time driven", time, scale)
-    plot.line(driven_s, loads)
-    plot.limit(tolerance, "tolerance")
-    plot.limit(-tolerance, "")
-    for alarm in drifts[-1].alarms:
-        if alarm.kind == "intensity":
-            plot.dot(alarm.driven_s, float(np.interp(alarm.driven_s, driven_s, loads)), "alarm")
-    return plot
+def _intensity_plots(drifts: Sequence[Drift], time: Axis, rule: Rule) -> Iterator[Plot]:
+    measured = [(each.driven_s, each.intensity) for each in drifts if each.intensity]
+    if not measured:
+        return
+    driven_s = [seconds for seconds, _ in measured]
+    loads = [each.load for _, each in measured if each.load is not None]
+    paces = [each.pace for _, each in measured]
+    for title, values, tolerance in (
+        ("Load against the fleet", loads, rule.load_tolerance),
+        ("How fast speed changes", paces, rule.pace_tolerance),
+    ):
+        if not values:
+            continue
+        extent = [-1.6 * tolerance, 1.6 * tolerance, *values]
+        plot = Plot(title, time, axis(extent, title, steps=3, label=percentage, tight=True))
+        plot.line(driven_s, values)
+        plot.limit(tolerance, "tolerance")
+        plot.limit(-tolerance, "")
+        for alarm in drifts[-1].alarms:
+            value = float(np.interp(alarm.driven_s, driven_s, values))
+            if alarm.kind == "intensity" and abs(value) > tolerance:
+                plot.dot(alarm.driven_s, value, "alarm")
+        yield plot

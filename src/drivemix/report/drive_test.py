@@ -68,6 +68,17 @@ def render_test_report(
     )
 
 
+def keep_detail(detailed: list[TestResult], result: TestResult) -> None:
+    """Bound the memory for many tests: call this with each, and one list that starts empty.
+
+    It drops the events of every test that can no longer be among those reported in full.
+    """
+    detailed.append(result)
+    detailed.sort(key=_rank)
+    if len(detailed) > MAX_DETAILED:
+        detailed.pop().events.clear()
+
+
 def _rank(result: TestResult) -> tuple[bool, int, float]:
     final = result.final
     return not final.alarms, _URGENCY[final.verdict], -final.drift

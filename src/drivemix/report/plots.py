@@ -15,6 +15,8 @@ from drivemix.arrays import Floats
 
 COLUMNS = 500
 """The most places along a plot's width that are told apart."""
+_BOX_LABEL_CHARACTERS = 12
+"""What fits under a box plot on paper."""
 
 Points = tuple[ArrayLike, ArrayLike]
 
@@ -157,7 +159,10 @@ def box_columns(titles: Sequence[str], boxes: ArrayLike) -> list[BoxColumn]:
     """One column per signal, from percentiles of shape (clusters, signals, 5)."""
     columns = []
     for title, own in zip(titles, np.asarray(boxes, float).swapaxes(0, 1), strict=True):
-        scale = axis(own, title, steps=4 if np.abs(own).max() < 1000 else 2, tight=True)
+        for steps in 4, 3, 2:
+            scale = axis(own, title, steps=steps, tight=True)
+            if len(scale.ticks) * max(map(len, scale.ticks.values())) <= _BOX_LABEL_CHARACTERS:
+                break
         digits = max(0, 2 - floor(log10(scale.high - scale.low)))
         medians = [
             f"{round(median, digits) + 0.0:,.{digits}f}" if digits < 5 else number(median)

@@ -42,7 +42,7 @@ def template_plots(model: Model, assigner: Templates) -> TemplatePlots:
     columns = []
     for index, signal in enumerate(model.signals):
         values = np.concatenate([samples[:, index] for samples in every])
-        scale = axis(values, with_unit(signal.name, signal.unit), steps=2, tight=True)
+        scale = axis(values, with_unit(signal.name, signal.unit), steps=3, tight=True)
         paths: list[list[str]] = [[] for _ in drawn]
         for cluster, own in enumerate(drawn):
             for samples in own:
