@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from drivemix.arrays import Floats
-from drivemix.model import Frontend
+from drivemix.frontend import Frontend
 from drivemix.records import Readings, Record
 from drivemix.sampler import Sampler
 from drivemix.segments import Grid, Omission, Segments

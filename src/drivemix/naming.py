@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from drivemix.arrays import Floats
-from drivemix.model import Frontend
+from drivemix.frontend import Frontend
 
 _STANDING_KMH = 5.0
 _CREEPING_KMH = 18.0

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from drivemix.formats.log import Channel
-from drivemix.model import NO_LIMIT, Frontend, Input
+from drivemix.frontend import NO_LIMIT, Frontend, Input
 from drivemix.sampler import settle_timing
 from drivemix.units import speed_likeness, words
 from drivemixd.checking.tally import SignalTally, Tally, VehicleTally

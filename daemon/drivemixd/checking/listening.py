@@ -1,6 +1,6 @@
 """Listen for a while, and say what was heard. Nothing is published."""
 
-from drivemix.model import Frontend
+from drivemix.frontend import Frontend
 from drivemix.report.terminal import plain, show
 from drivemixd.checking.findings import judge
 from drivemixd.checking.summary import message_summary, vehicle_summary

@@ -9,7 +9,7 @@ import numpy as np
 from drivemix.arrays import Floats, Ints
 from drivemix.config import Config
 from drivemix.errors import InputError
-from drivemix.model import Frontend
+from drivemix.frontend import Frontend
 from drivemix.records import Readings
 from drivemixd.sources.intake import Intake
 from drivemixd.sources.limits import MAX_NAME_CHARACTERS

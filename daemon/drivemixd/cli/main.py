@@ -1,13 +1,15 @@
 """The entry point of `drivemixd`."""
 
-from importlib import import_module
-from pkgutil import iter_modules
-
 from drivemix.cli.program import run_program
-from drivemixd import cli
+from drivemixd.cli.check import check
+from drivemixd.cli.demo import demo
+from drivemixd.cli.export import export
+from drivemixd.cli.play import play
+from drivemixd.cli.run import run
+from drivemixd.cli.schema import schema
+from drivemixd.cli.tests import tests
 
 
 def main() -> None:
-    modules = {m.name: import_module(f"drivemixd.cli.{m.name}") for m in iter_modules(cli.__path__)}
-    commands = [getattr(m, n) for n, m in modules.items() if n != "main" and hasattr(m, n)]
-    run_program("drivemixd", "", commands)
+    summary = "Judge test drives live, from vehicle signals on an MQTT broker."
+    run_program("drivemixd", summary, [run, check, play, tests, export, demo, schema])

@@ -10,8 +10,8 @@ from pydantic_core import to_json
 from drivemix.config import Config
 from drivemix.formats.drives import Drive, read_drive
 from drivemix.formats.skipped import describe_skipped
+from drivemix.frontend import Frontend
 from drivemix.logs import Tell
-from drivemix.model import Frontend
 from drivemix.records import Mark, Record
 from drivemixd.playing.batches import Batch, batches
 from drivemixd.playing.pacing import Pacer
@@ -48,10 +48,10 @@ def play_drives(
     broker.settle()
 
 
-def send_command(broker: Visitor, vehicle: str, command: str) -> None:
+def send_command(broker: Visitor, vehicle: str, command: str, **fields: str) -> None:
     """MQTT keeps order only within a topic, so wait for the readings first."""
     broker.settle()
-    broker.publish(vehicle_topic(vehicle, "control"), to_json({"command": command}))
+    broker.publish(vehicle_topic(vehicle, "control"), to_json({"command": command, **fields}))
     broker.settle()
 
 

@@ -7,7 +7,7 @@ from drivemix.config import Config
 from drivemix.errors import InputError
 from drivemix.formats.log import Channel
 from drivemix.formats.mapping import SignalMap
-from drivemix.model import STILL_KMH, Frontend
+from drivemix.frontend import STILL_KMH, Frontend
 from drivemix.sampler import settle_timing
 from drivemix.settings import MIN_AGE_S, Timing, name_key
 from drivemix.units import conversion

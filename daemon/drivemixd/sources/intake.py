@@ -11,7 +11,7 @@ from typing import Any
 
 from drivemix.config import Config
 from drivemix.errors import InputError
-from drivemix.model import Frontend
+from drivemix.frontend import Frontend
 from drivemix.records import Readings
 from drivemix.settings import Timing
 from drivemixd.sources.binding import Binding

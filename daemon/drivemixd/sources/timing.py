@@ -1,7 +1,7 @@
 """The timing that follows from the configuration together with its live sources."""
 
 from drivemix.config import Config
-from drivemix.model import Frontend
+from drivemix.frontend import Frontend
 from drivemix.settings import SignalTiming, Timing, name_key
 from drivemixd.sources.settings import Live
 

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from drivemix.events import Cause, Drift, Event
-from drivemix.model import Frontend
+from drivemix.frontend import Frontend
 from drivemix.records import Readings
 from drivemix.segments import Segments
 from drivemixd.web.history import History

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from drivemix.model import Frontend, Input
+from drivemix.frontend import Frontend, Input
 from drivemix.records import Readings
 
 RATE_WINDOW_S = 10.0

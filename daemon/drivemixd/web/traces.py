@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drivemix.events import Segment
-from drivemix.model import Frontend
+from drivemix.frontend import Frontend
 from drivemix.segments import Segments
 
 WINDOW_S = 180.0

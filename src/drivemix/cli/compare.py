@@ -30,9 +30,9 @@ def compare(
     """Cluster two or more sources together with seven models, and compare their shares."""
     from drivemix.cli.outputs import check_outputs
     from drivemix.config import load_config
+    from drivemix.report.study_text import study_summary
     from drivemix.report.terminal import show
     from drivemix.study.comparison import compare_sources
-    from drivemix.study.terminal import study_summary
 
     logs = _parse(sources)
     check_outputs([report], [config_file, *(log for own in logs.values() for log in own)])

@@ -1,13 +1,15 @@
 """The entry point of `drivemix`."""
 
-from importlib import import_module
-from pkgutil import iter_modules
-
-from drivemix import cli
+from drivemix.cli.compare import compare
+from drivemix.cli.export import export
+from drivemix.cli.inspect import inspect
 from drivemix.cli.program import run_program
+from drivemix.cli.replay import replay
+from drivemix.cli.schema import schema
+from drivemix.cli.simulate import simulate
+from drivemix.cli.train import train
 
 
 def main() -> None:
-    modules = {m.name: import_module(f"drivemix.cli.{m.name}") for m in iter_modules(cli.__path__)}
-    commands = [getattr(m, n) for n, m in modules.items() if n != "main" and hasattr(m, n)]
-    run_program("drivemix", "", commands)
+    summary = "Learn how a fleet is driven, and judge recorded test drives against it."
+    run_program("drivemix", summary, [inspect, train, replay, compare, export, simulate, schema])

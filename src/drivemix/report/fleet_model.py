@@ -4,7 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from drivemix.model import NO_LIMIT, Calibration, Model
+from drivemix.frontend import NO_LIMIT
+from drivemix.model import Calibration, Model
 from drivemix.report.page import render_page, write_page
 from drivemix.report.plots import Axis, Plot, axis, box_columns, elbow_plot, percentage
 from drivemix.report.template_plots import template_plots

@@ -10,8 +10,8 @@ import numpy as np
 
 from drivemix.arrays import Floats, Ints
 from drivemix.events import Cause
+from drivemix.frontend import STILL_KMH, Frontend
 from drivemix.kernels import screen as kernel
-from drivemix.model import STILL_KMH, Frontend
 from drivemix.segments import Grid
 
 _CAUSES: dict[int, Cause | None] = {

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from drivemix.arrays import Floats
+from drivemix.frontend import Frontend
 from drivemix.kernels.smooth import smooth_and_scale
-from drivemix.model import Frontend
 
 
 @dataclass

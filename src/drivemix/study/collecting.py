@@ -11,8 +11,8 @@ import numpy as np
 from drivemix.config import Config
 from drivemix.errors import InputError
 from drivemix.formats.drives import Drive, resolve_signals
+from drivemix.frontend import Frontend
 from drivemix.logs import find_logs
-from drivemix.model import Frontend
 from drivemix.parallel import map_each
 from drivemix.segments import Segments
 from drivemix.settings import name_key

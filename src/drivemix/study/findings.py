@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from drivemix.arrays import Ints
-from drivemix.model import Frontend
+from drivemix.frontend import Frontend
 from drivemix.naming import name_clusters
 from drivemix.study.methods import Outcome
 from drivemix.study.models import TITLES

@@ -8,7 +8,7 @@ from drivemix.cutter import Cutter
 from drivemix.formats.cache import read_cached
 from drivemix.formats.drives import Drive
 from drivemix.formats.log import Channel
-from drivemix.model import Frontend
+from drivemix.frontend import Frontend
 from drivemix.records import Mark
 from drivemix.segments import Omission, Segments
 

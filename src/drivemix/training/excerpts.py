@@ -11,8 +11,8 @@ from drivemix.config import Config
 from drivemix.errors import InputError, did_you_mean
 from drivemix.formats.drives import Drive, find_drives
 from drivemix.formats.marks import Span
+from drivemix.frontend import Frontend
 from drivemix.logs import Tell
-from drivemix.model import Frontend
 from drivemix.segments import Segments
 from drivemix.training.cutting import cut_drive
 

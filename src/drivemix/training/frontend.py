@@ -11,7 +11,7 @@ from drivemix.config import Config
 from drivemix.errors import InputError
 from drivemix.formats.drives import Drive
 from drivemix.formats.skipped import describe_skipped
-from drivemix.model import STILL_KMH, Frontend, Input, Limits, Signal
+from drivemix.frontend import STILL_KMH, Frontend, Input, Limits, Signal
 from drivemix.parallel import map_each
 from drivemix.sampler import settle_timing
 from drivemix.settings import MIN_AGE_S, Cutting

@@ -13,9 +13,10 @@ from drivemix.errors import InputError, did_you_mean
 from drivemix.formats.drives import Drive
 from drivemix.formats.folders import list_files
 from drivemix.formats.marks import read_marks
+from drivemix.frontend import Frontend
 from drivemix.logs import Logs, Tell
 from drivemix.measures import Measure, settle
-from drivemix.model import Features, Frontend
+from drivemix.model import Features
 from drivemix.settings import MAX_CLUSTERS, name_key
 from drivemix.training.clusters import Clustering, find_centroids
 from drivemix.training.excerpts import Marked, cut_excerpts, locate_marks

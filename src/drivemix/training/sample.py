@@ -11,7 +11,7 @@ from drivemix.config import Config
 from drivemix.cutter import Cutter
 from drivemix.errors import InputError
 from drivemix.formats.drives import Drive
-from drivemix.model import Frontend
+from drivemix.frontend import Frontend
 from drivemix.parallel import map_all
 from drivemix.segments import Segments
 from drivemix.training.cutting import cut_drive

@@ -7,7 +7,7 @@ from drivemix.config import Config
 from drivemix.errors import InputError
 from drivemix.formats.drives import Drive, resolve_signals
 from drivemix.formats.log import Channel
-from drivemix.model import Speed
+from drivemix.frontend import Speed
 from drivemix.settings import MAX_SIGNALS, Derived, name_key
 from drivemix.units import find_speed, to_kmh
 

@@ -9,7 +9,8 @@ from drivemix.config import Config
 from drivemix.cutter import Cutter
 from drivemix.features import moments
 from drivemix.formats.drives import Drive
-from drivemix.model import Assigner, Frontend, Load
+from drivemix.frontend import Frontend
+from drivemix.model import Assigner, Load
 from drivemix.segments import Omission
 from drivemix.stages.assign import make_assigner
 from drivemix.training.cutting import cut_drive

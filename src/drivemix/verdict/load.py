@@ -13,7 +13,8 @@ import numpy as np
 
 from drivemix.arrays import Flags, Floats, Ints
 from drivemix.features import variation
-from drivemix.model import Frontend, Load
+from drivemix.frontend import Frontend
+from drivemix.model import Load
 from drivemix.segments import Segments
 from drivemix.settings import Rule
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from drivemix.arrays import Flags, Floats
-from drivemix.model import Frontend
+from drivemix.frontend import Frontend
 from drivemix.settings import Rule
 
 NOTABLE_SHARE = 0.02

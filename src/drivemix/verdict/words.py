@@ -38,8 +38,8 @@ def too_short(driven_s: float, needed_s: float) -> str:
 def drifted(drift: float, tolerance: float, gaps: Mapping[str, float]) -> str:
     most, least = max(gaps, key=gaps.__getitem__), min(gaps, key=gaps.__getitem__)
     surplus = "driving unlike any of the fleet's" if most == UNKNOWN else most
-    shown = ceil(drift * 100) / 100 if drift < tolerance + 0.01 else drift
-    return f"drift {shown:.2f} is above {tolerance:.2f}: too much {surplus}, too little {least}"
+    shown = f"{ceil(drift * 1000) / 1000:.3f}" if drift < tolerance + 0.01 else f"{drift:.2f}"
+    return f"drift {shown} is above {tolerance:.2f}: too much {surplus}, too little {least}"
 
 
 def unusual_mix(drift: float) -> str:

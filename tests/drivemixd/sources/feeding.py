@@ -4,7 +4,7 @@ import json
 import tomllib
 
 from drivemix.config import Config
-from drivemix.model import Frontend, Input, Limits, Signal, Speed
+from drivemix.frontend import Frontend, Input, Limits, Signal, Speed
 from drivemix.settings import Cutting
 from drivemixd.sources.intake import Intake
 
