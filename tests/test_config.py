@@ -20,6 +20,11 @@ def test_dbc_paths_are_relative_to_the_file_but_options_are_not(tmp_path):
     assert load_config(path, ["more.dbc"]).dbc == [*own, "more.dbc"]
 
 
+def test_as_pasted_from_a_page(tmp_path):
+    path = write(tmp_path / "car.toml", '[table]\ntime_unit\xa0=\xa0"MS"')
+    assert load_config(path).table.time_unit == "ms"
+
+
 def test_a_section_may_be_named_like_the_header(tmp_path):
     config = load_config(write(tmp_path / "car.toml", '[signals."Speed [km/h]"]\nhold = true'))
     assert config.timing.signals["Speed"].hold

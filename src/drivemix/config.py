@@ -38,6 +38,11 @@ class Table(Strict):
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     decimal: Literal[".", ","] | None = None
 
+    @field_validator("time_unit", "date_order", mode="before")
+    @classmethod
+    def _take_any_case(cls, value: object) -> object:
+        return name_key(value).replace("\u03bc", "u") if isinstance(value, str) else value
+
 
 class Train(Strict):
     """What a model is made of. Options of `drivemix train` take precedence."""
@@ -119,7 +124,7 @@ def _read_toml(path: Path) -> dict[str, Any]:
         data = stream.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise InputError(f"{path} is too large for a configuration: the limit is 1 MiB")
-    text = re.sub(r"\r+\n?", "\n", decode_text(data)).rstrip("\x1a\0")
+    text = re.sub(r"\r+\n?", "\n", decode_text(data)).replace("\xa0", " ").rstrip("\x1a\0")
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:

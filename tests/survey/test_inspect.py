@@ -10,6 +10,7 @@ from drivemix.errors import InputError
 from drivemix.formats.drives import find_drives
 from drivemix.formats.tables import delimited
 from drivemix.simulation.drive import SIGNALS, simulate_drive
+from drivemix.survey import measuring
 from drivemix.survey.choice import choose_signals
 from drivemix.survey.inspection import inspect_logs
 from drivemix.survey.suggestion import check_replaceable, write_suggestion
@@ -89,10 +90,26 @@ def test_figures_agree_with_the_tables(fleet, inspection):
 
 def test_the_choice_depends_on_neither_blocks_nor_order(fleet, inspection, monkeypatch):
     monkeypatch.setattr(delimited, "BLOCK_CHARS", 100_000)
+    monkeypatch.setenv("DRIVEMIX_CACHE_MB", "0")
     assert inspect_logs([fleet], Config(), jobs=2) == inspection
     chosen = [signal.name for signal in inspection.signals if signal.chosen]
     assert choose_signals(find_drives([fleet], Config()).drives[::-1], Config()) == chosen
     assert set(chosen) == {name for name, _ in SIGNALS[:4]} | {"Gear"}
+
+
+def test_a_second_look_decodes_nothing(fleet, inspection, tmp_path, monkeypatch):
+    monkeypatch.setenv("DRIVEMIX_CACHE_DIR", str(tmp_path))
+    monkeypatch.delenv("DRIVEMIX_CACHE_MB", raising=False)
+    assert inspect_logs([fleet], Config(), jobs=1) == inspection
+    monkeypatch.delattr(measuring, "read_drive")
+    assert inspect_logs([fleet], Config(), jobs=1) == inspection
+
+
+def test_logs_with_only_a_speed_do_not_starve_the_choice(fleet, tmp_path):
+    table = pl.read_csv(fleet / "trip0.csv").select("time", "Speed [km/h]")
+    table.write_csv(tmp_path / "phone.csv")
+    drives = find_drives([fleet, tmp_path], Config()).drives
+    assert {"Speed", "Pedal", "Torque"} <= set(choose_signals(drives, Config(), jobs=1))
 
 
 def test_the_suggestion_trains_and_names_stay_text(fleet, tmp_path):

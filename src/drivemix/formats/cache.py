@@ -17,7 +17,6 @@ import polars as pl
 
 from drivemix.config import Config
 from drivemix.formats.drives import Drive, read_drive
-from drivemix.formats.facts import file_state
 from drivemix.formats.log import Channel
 from drivemix.formats.store import Store, current_store, decoding_key, key_of
 from drivemix.records import Readings, Record
@@ -70,9 +69,7 @@ def _read_and_keep(
                 draft = None
             yield record
         with suppress(OSError):
-            # A log that has grown since it was hashed must not be filed under that hash.
-            unchanged = tuple(map(file_state, drive.files)) == drive.file_states
-            if draft and unchanged and _add(draft, json.dumps(own).encode(), store):
+            if draft and drive.is_unchanged() and _add(draft, json.dumps(own).encode(), store):
                 store.keep(draft, key)
     finally:
         skipped.update(own)

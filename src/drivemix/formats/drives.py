@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,11 +11,11 @@ import numpy as np
 
 from drivemix.config import Config
 from drivemix.errors import InputError, did_you_mean
-from drivemix.formats.facts import Facts, learn_facts
+from drivemix.formats.facts import Facts, file_state, learn_facts
 from drivemix.formats.folders import list_files, short_names
 from drivemix.formats.joining import join_files
 from drivemix.formats.log import Channel
-from drivemix.formats.mapping import SignalMap
+from drivemix.formats.mapping import SignalMap, mapping_config
 from drivemix.formats.names import Catalogue
 from drivemix.formats.opening import blaming, open_log
 from drivemix.formats.record import open_record
@@ -36,6 +37,12 @@ class Drive:
     file_hashes: tuple[str, ...] = ()
     file_states: tuple[str, ...] = ()
     """How the files stood when they were hashed."""
+
+    def is_unchanged(self) -> bool:
+        """What is read from a log that has grown since must not be filed under its hash."""
+        with suppress(OSError):
+            return tuple(map(file_state, self.files)) == self.file_states
+        return False
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +88,7 @@ def recorded_timing(drive: Drive) -> Timing | None:
 
 def resolve_signals(drives: Sequence[Drive], names: Sequence[str], config: Config) -> list[Channel]:
     """The fleet's spelling and unit for each name, from the first drive that gives them."""
-    signals = SignalMap([Channel(name.strip()) for name in names], config)
+    asked_for = [Channel(name.strip()) for name in names]
     resolved: dict[int, Channel] = {}
     offered: set[str] = set()
     problems = []
@@ -93,8 +100,10 @@ def resolve_signals(drives: Sequence[Drive], names: Sequence[str], config: Confi
             break
         try:
             with blaming(path):
-                catalogue = Catalogue.of(open_log(path, config))
-                for index, asked in enumerate(signals.wanted):
+                log = open_log(path, config)
+                catalogue = Catalogue.of(log)
+                signals = SignalMap(asked_for, mapping_config(log, config))
+                for index, asked in enumerate(asked_for):
                     if found := signals.locate(index, catalogue):
                         name = _spelling(asked.name, catalogue, found.place, config)
                         first = resolved.get(index, Channel(name))
@@ -144,13 +153,12 @@ def read_drive(
 
     Unless `partial`, a wanted signal without any reading is an error, which may come last.
     """
-    signals = SignalMap(wanted, config)
     unseen = np.ones(len(wanted), np.bool_)
     before = skipped.copy()
     for path in drive.files:
         with blaming(path):
             log = open_log(path, config)
-            binding = signals.bind(Catalogue.of(log))
+            binding = SignalMap(wanted, mapping_config(log, config)).bind(Catalogue.of(log))
             if binding.missing and not partial and len(drive.files) == 1:
                 name = binding.missing[0]
                 hint = _hint(name, Catalogue(log.channels).unique_names())

@@ -2,17 +2,14 @@
 
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
-
-from pydantic import ValidationError
 
 from drivemix.config import Config
 from drivemix.errors import InputError
 from drivemix.formats.content import content_hash
 from drivemix.formats.log import tells_date
 from drivemix.formats.opening import blaming, open_log
-from drivemix.formats.store import Store, current_store, decoding_key, key_of
+from drivemix.formats.store import current_store, decoding_key, key_of
 from drivemix.parallel import map_each
 from drivemix.settings import Strict
 
@@ -44,12 +41,10 @@ def learn_facts(files: Sequence[Path], config: Config) -> list[Facts | InputErro
             if store is None or time.time_ns() - path.stat().st_ctime_ns < _SETTLED_NS:
                 return _read_facts(path, state, config, several)
             key = key_of(path.absolute(), state, decoding, several)
-            with suppress(OSError, ValidationError), store.open(key) as entry:
-                checksum, _, text = entry.read(4096).partition(b" ")
-                if checksum == key_of(text).encode():
-                    return Facts.model_validate_json(text)
+            if known := store.recall(key):
+                return Facts.model_validate_json(known)
             facts = _read_facts(path, state, config, several)
-            _remember(store, key, facts)
+            store.remember(key, facts.model_dump_json().encode())
             return facts
 
     # Starting workers takes longer than opening a few files.
@@ -64,11 +59,3 @@ def _read_facts(path: Path, state: str, config: Config, several: bool) -> Facts:
         end_us, layout = getattr(log, "end_us", None), getattr(log, "layout", "")
         return facts.model_copy(update={"end_us": end_us, "layout": key_of(layout)})
     return facts
-
-
-def _remember(store: Store, key: str, facts: Facts) -> None:
-    text = facts.model_dump_json().encode()
-    if not store.is_full:
-        with suppress(OSError), store.draft() as draft:
-            draft.write(key_of(text).encode() + b" " + text)
-            store.keep(draft, key)

@@ -15,7 +15,7 @@ import numpy as np
 from drivemix.arrays import Floats
 from drivemix.config import Config, SignalSource
 from drivemix.errors import InputError
-from drivemix.formats.log import Channel
+from drivemix.formats.log import Channel, Log
 from drivemix.formats.names import Catalogue
 from drivemix.records import Readings
 from drivemix.settings import name_key
@@ -25,6 +25,11 @@ SWITCH_WORDS = {"true": 1.0, "false": 0.0, "on": 1.0, "off": 0.0, "wahr": 1.0, "
 
 _CLOSE = 1e-7
 """A DBC's factor or a 32-bit float leaves round-off: 65535 * 0.01 must still equal 655.35."""
+
+
+def mapping_config(log: Log, config: Config) -> Config:
+    """A test's record is already in the model's terms, and must not be mapped a second time."""
+    return Config() if hasattr(log, "timing") else config
 
 
 def text_values(source: SignalSource) -> dict[str, float]:

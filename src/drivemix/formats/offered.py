@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from drivemix.config import Config
 from drivemix.formats.drives import Drive
 from drivemix.formats.log import Channel
-from drivemix.formats.mapping import SignalMap
+from drivemix.formats.mapping import SignalMap, mapping_config
 from drivemix.formats.names import Catalogue
 from drivemix.formats.opening import blaming, open_log
 from drivemix.settings import name_key
@@ -21,13 +21,13 @@ class Offer:
 
 
 def find_offer(drive: Drive, config: Config) -> Offer:
-    configured = SignalMap([Channel(name) for name in config.signals], config)
     channels: dict[str, Channel] = {}
     unknown_ids: Counter[str] = Counter()
     for path in drive.files:
         with blaming(path):
             log = open_log(path, config)
-            catalogue = Catalogue.of(log)
+            catalogue, settings = Catalogue.of(log), mapping_config(log, config)
+            configured = SignalMap([Channel(name) for name in settings.signals], settings)
             renamed = {
                 found.place: Channel(own.name, found.unit)
                 for index, own in enumerate(configured.wanted)

@@ -46,6 +46,20 @@ class Store:
             os.utime(self.folder / key)
         return (self.folder / key).open("rb")
 
+    def recall(self, key: str) -> bytes | None:
+        """A small entry, unless it is missing or damaged."""
+        with suppress(OSError), self.open(key) as entry:
+            checksum, data = entry.read(32), entry.read()
+            if checksum == hashlib.sha256(data).digest():
+                return data
+        return None
+
+    def remember(self, key: str, data: bytes) -> None:
+        if not self.is_full:
+            with suppress(OSError), self.draft() as draft:
+                draft.write(hashlib.sha256(data).digest() + data)
+                self.keep(draft, key)
+
     @contextmanager
     def draft(self) -> Iterator[BinaryIO]:
         """A file that is removed unless it is kept."""
@@ -133,5 +147,7 @@ def key_of(*parts: object) -> str:
 def _code_hash() -> str:
     package = Path(__file__).parents[1]
     sources = [*package.glob("formats/**/*.py"), *package.glob("kernels/*.py")]
-    sources += [package / name for name in ("units.py", "text.py", "records.py")]
+    sources += [
+        package / name for name in ("units.py", "text.py", "records.py", "survey/measuring.py")
+    ]
     return hashlib.sha256(b"".join(source.read_bytes() for source in sorted(sources))).hexdigest()

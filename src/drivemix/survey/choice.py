@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from drivemix.config import Config
 from drivemix.errors import InputError
 from drivemix.formats.drives import Drive
-from drivemix.survey.measuring import survey_drives
+from drivemix.survey.fleet import survey_drives
 from drivemix.survey.ranking import rank_signals
 
 NO_CHOICE = (

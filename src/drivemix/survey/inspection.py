@@ -7,8 +7,8 @@ from drivemix.config import Config
 from drivemix.errors import InputError
 from drivemix.logs import find_logs
 from drivemix.settings import Strict
+from drivemix.survey.fleet import survey_drives
 from drivemix.survey.kinds import is_stepwise
-from drivemix.survey.measuring import survey_drives
 from drivemix.survey.ranking import Ranked, rank_signals
 
 

@@ -1,5 +1,7 @@
 """Rank signals: the speed first, then what follows the driving and repeats nothing chosen."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,8 +9,8 @@ import numpy as np
 from drivemix.arrays import Floats
 from drivemix.kernels import survey as k
 from drivemix.settings import name_key
+from drivemix.survey.fleet import Survey
 from drivemix.survey.kinds import MIN_RATE_HZ, QUALITY, is_stepwise, names_driving, objection
-from drivemix.survey.measuring import Survey
 from drivemix.survey.tally import Tally, column
 from drivemix.units import known_unit, speed_likeness
 
@@ -19,6 +21,7 @@ SAME_QUANTITY_CORRELATION = 0.9
 MIN_RELEVANCE = 0.3
 MIN_PRESENCE = 0.9
 """Of the driving. Training leaves out every drive that lacks a chosen signal."""
+_FEW = 3
 _LEAST_ROWS = 20
 
 
@@ -32,49 +35,56 @@ class Ranked:
 
 def rank_signals(survey: Survey, speed_name: str | None = None) -> list[Ranked]:
     """The chosen signals in order, then the runners-up, then the rest."""
-    named = (
-        t for t in survey.tallies if t.drives and name_key(t.name) == name_key(speed_name or "")
-    )
-    speed = next(named, None) or _find_speed(survey)
-    others = [tally for tally in survey.tallies if tally is not speed]
-    objections = {tally.name: objection(tally) for tally in others}
-    fit = [tally for tally in others if not objections[tally.name]]
-    lead = speed or max(fit, key=lambda tally: _present_s(tally, survey), default=None)
-    for tally in fit:
-        assert lead is not None
-        objections[tally.name] = _absence(tally, lead, survey)
+    named = survey.tallies.get(name_key(speed_name or ""))
+    speed = named if named and named.drives else _find_speed(survey)
+    verdicts = [(t, objection(t)) for t in survey.tallies.values() if t is not speed]
+    fit = [tally for tally, reason in verdicts if not reason]
+    ranked = _choose(survey, speed, fit, MIN_PRESENCE)
+    if sum(each.chosen for each in ranked) < _FEW:
+        # Loggers of several kinds share little but the speed. Then the largest kind decides.
+        relaxed = _choose(survey, speed, fit, 0.5)
+        ranked = max(ranked, relaxed, key=lambda choice: sum(each.chosen for each in choice))
+    return ranked + [Ranked(tally, False, reason) for tally, reason in verdicts if reason]
+
+
+def _choose(survey: Survey, speed: Tally | None, fit: list[Tally], presence: float) -> list[Ranked]:
+    lead = speed or max(fit, key=lambda tally: _hours(tally.drives, survey), default=None)
+    if lead is None:
+        return []
     motion = _motion(speed, survey.rows) if speed else None
-    fit = [tally for tally in fit if not objections[tally.name]]
-    relevance = {t.name: _relevance(column(t.values, survey.rows), motion) for t in fit}
-    fit.sort(key=lambda t: -(relevance[t.name] + 0.3 * names_driving(t) - 0.3 * is_stepwise(t)))
-    ranked = [Ranked(speed, True, "the vehicle's speed", is_speed=True)] if speed else []
-    chosen = {speed.name: column(speed.values, survey.rows)} if speed else {}
-    winners = list(ranked)
+    follows = {t.name: _relevance(column(t.values, survey.rows), motion) for t in fit}
+    fit = sorted(fit, key=lambda t: -follows[t.name] - 0.3 * (names_driving(t) - is_stepwise(t)))
+    chosen = [Ranked(speed, True, "the vehicle's speed", is_speed=True)] if speed else []
+    others, drives = [], set(lead.drives)
     for tally in fit:
-        values, follows = column(tally.values, survey.rows), relevance[tally.name]
-        twins = [
-            (likeness, other.tally.name)
-            for other in winners
-            if (likeness := abs(_correlation(values, chosen[other.tally.name])))
-            >= _twin_limit(tally, other.tally)
-        ]
-        if twins:
-            likeness, twin = max(twins)
-            reason = f"nearly the same as {twin} (r = {likeness:.2f})"
-        elif speed and follows < MIN_RELEVANCE and not names_driving(tally):
-            reason = f"hardly follows speed and acceleration (R = {follows:.2f})"
-        elif len(chosen) == MAX_CHOSEN:
-            reason = f"usable, but {MAX_CHOSEN} signals rank higher"
+        shared, relevance = drives.intersection(tally.drives), follows[tally.name]
+        count = f"{len(shared)} of the {len(lead.drives)} drives that have {lead.name}"
+        if _hours(shared, survey) < presence * _hours(lead.drives, survey):
+            reason: str | None = f"in only {count}"
+        elif speed and relevance < MIN_RELEVANCE and not names_driving(tally):
+            reason = f"hardly follows speed and acceleration (R = {relevance:.2f})"
         else:
-            chosen[tally.name] = values
-            follows_motion = speed and follows >= MIN_RELEVANCE
-            reason = "changes within seconds, and repeats no other"
-            if follows_motion:
-                reason = f"follows speed and acceleration (R = {follows:.2f})"
-        ranked.append(Ranked(tally, tally.name in chosen, reason))
-        winners += ranked[-1:] if tally.name in chosen else []
-    ranked.sort(key=lambda each: not each.chosen)
-    return ranked + [Ranked(t, False, reason) for t in others if (reason := objections[t.name])]
+            reason = _scarcity(tally, lead, survey) or _twin(tally, chosen, survey.rows)
+        if not reason and len(chosen) == MAX_CHOSEN:
+            reason = f"usable, but {MAX_CHOSEN} signals rank higher"
+        if reason:
+            others.append(Ranked(tally, False, reason))
+            continue
+        reason = "changes within seconds, and repeats no other"
+        if relevance >= MIN_RELEVANCE:
+            reason = f"follows speed and acceleration (R = {relevance:.2f})"
+        chosen.append(Ranked(tally, True, reason if shared == drives else f"{reason}; in {count}"))
+        drives = shared
+    return chosen + others
+
+
+def _twin(tally: Tally, chosen: list[Ranked], rows: int) -> str | None:
+    values = column(tally.values, rows)
+    for other in (each.tally for each in chosen):
+        likeness = abs(_correlation(values, column(other.values, rows)))
+        if likeness >= _twin_limit(tally, other):
+            return f"nearly the same as {other.name} (r = {likeness:.2f})"
+    return None
 
 
 def _twin_limit(one: Tally, other: Tally) -> float:
@@ -83,16 +93,16 @@ def _twin_limit(one: Tally, other: Tally) -> float:
     return SAME_QUANTITY_CORRELATION if same else DUPLICATE_CORRELATION
 
 
-def _present_s(tally: Tally, survey: Survey) -> float:
-    return sum(survey.driven_s[drive] for drive in tally.drives)
+def _hours(drives: Iterable[str], survey: Survey) -> float:
+    return math.fsum(survey.driven_s[drive] for drive in drives) / 3600
 
 
 def _find_speed(survey: Survey) -> Tally | None:
     """Of the speeds that nearly all drives have, the most likely, then the fastest read."""
-    speeds = [t for t in survey.tallies if speed_likeness(t) and t.sums[k.CHANGES]]
+    speeds = [t for t in survey.tallies.values() if speed_likeness(t) and t.sums[k.CHANGES]]
     speeds = [t for t in speeds if not t.conflict and objection(t) != QUALITY]
-    most_s = max((_present_s(tally, survey) for tally in speeds), default=0)
-    speeds = [tally for tally in speeds if _present_s(tally, survey) >= MIN_PRESENCE * most_s]
+    most_h = max((_hours(tally.drives, survey) for tally in speeds), default=0)
+    speeds = [tally for tally in speeds if _hours(tally.drives, survey) >= MIN_PRESENCE * most_h]
     return max(
         speeds,
         key=lambda t: (t.rate_hz >= MIN_RATE_HZ, t.levels > 3.5, speed_likeness(t), t.rate_hz),
@@ -100,15 +110,13 @@ def _find_speed(survey: Survey) -> Tally | None:
     )
 
 
-def _absence(tally: Tally, lead: Tally, survey: Survey) -> str | None:
-    shared = set(tally.drives).intersection(lead.drives)
-    if sum(survey.driven_s[drive] for drive in shared) < MIN_PRESENCE * _present_s(lead, survey):
-        return f"in only {len(shared)} of the {len(lead.drives)} drives that have {lead.name}"
+def _scarcity(tally: Tally, lead: Tally, survey: Survey) -> str | None:
     if tally.rate_hz < min(0.9, lead.rate_hz / 4):
         return "read too seldom"
-    present = tally.sums[k.COVERED_S] / max(_present_s(tally, survey), 1e-9)
-    lead_present = lead.sums[k.COVERED_S] / max(_present_s(lead, survey), 1e-9)
-    return f"sent for only {present:.0%} of the time" if present < 0.7 * lead_present else None
+    own, usual = (
+        t.sums[k.COVERED_S] / 3600 / (_hours(t.drives, survey) or 1) for t in (tally, lead)
+    )
+    return f"sent for only {own:.0%} of the time" if own < 0.7 * usual else None
 
 
 def _motion(speed: Tally, rows: int) -> Floats:

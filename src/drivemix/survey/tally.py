@@ -4,20 +4,18 @@ import math
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
 from drivemix.arrays import Floats
 from drivemix.kernels import survey as k
 
-Pieces = list[tuple[int, NDArray[np.float32]]]
-"""Each drive's part of a column of the sample, with its first row."""
-
+_NAN = np.float32(np.nan).tobytes()
 _SQUARED = [k.STEP_SQUARES, k.SQUARES, k.FAST_SQUARES, k.SLOW_SQUARES]
 
 
 @dataclass(slots=True)
 class Tally:
     name: str
+    may_be_speed: bool
     unit: str = ""
     conflict: str = ""
     """Why one drive's unit does not fit."""
@@ -27,8 +25,9 @@ class Tally:
     least_step: float = math.inf
     sums: Floats = field(default_factory=lambda: np.zeros(k.FIELDS))
     """The fields that add up. `SQUARES` is about each drive's own mean."""
-    values: Pieces = field(default_factory=list)
-    slopes: Pieces = field(default_factory=list)
+    values: bytearray = field(default_factory=bytearray)
+    """The signal's column of the sample, as 32-bit floats."""
+    slopes: bytearray = field(default_factory=bytearray)
 
     def add(self, drive: str, sums: Floats, factor: float, offset: float) -> None:
         self.drives.append(drive)
@@ -55,7 +54,7 @@ class Tally:
     @property
     def share_at_ends(self) -> float:
         """The share of the sample that is at the least or the greatest value."""
-        values = np.concatenate([piece for _, piece in self.values])
+        values = np.frombuffer(self.values, np.float32)
         ends = np.isin(values, np.array([self.minimum, self.maximum], np.float32))
         both = len(np.unique(values[ends])) == 2
         return float(ends.sum() / np.isfinite(values).sum()) if both else 0.0
@@ -66,9 +65,13 @@ class Tally:
         return self.per(squares, pairs) / (2 * variance) if variance > 0 else 0.0
 
 
-def column(pieces: Pieces, rows: int) -> Floats:
+def extend(packed: bytearray, row: int, values: Floats) -> None:
+    """Put a drive's part of a column at its row."""
+    packed += _NAN * (row - len(packed) // len(_NAN)) + values.astype(np.float32).tobytes()
+
+
+def column(packed: bytearray, rows: int) -> Floats:
     """A column of the sample, NaN where a drive lacks the signal."""
-    whole = np.full(rows, np.nan)
-    for row, piece in pieces:
-        whole[row : row + len(piece)] = piece
-    return whole
+    return np.frombuffer(packed + _NAN * (rows - len(packed) // len(_NAN)), np.float32).astype(
+        float
+    )

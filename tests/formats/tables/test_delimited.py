@@ -5,6 +5,7 @@ import gzip
 import pytest
 
 from drivemix.errors import InputError
+from drivemix.formats.tables import delimited, stacked
 from tests.reading import read, write
 
 RIGHT = [(0, "Speed", 47.5), (0, "Torque", 1200), (0.1, "Speed", 48), (0.1, "Torque", -3.5)]
@@ -41,6 +42,7 @@ SAVED = {
     "UTF-16 without a mark": CLEAN.encode("utf-16-le"),
     "UTF-16 big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
     "gzipped": gzip.compress(CLEAN.encode()),
+    "stacked": "t,name,value\n0,Speed,47.5\n0.1,Speed,48\n0,Torque,1200\n0.1,Torque,-3.5\n",
     "long": "t,name,value\n0,Speed,47.5\n0,Torque,1200\n0.1,SPEED,48\n0.1,Torque,-3.5\n",
 }
 
@@ -108,6 +110,7 @@ def test_an_ambiguous_number_needs_a_setting(mark, value, tmp_path):
         ("Speed,Torque\n1,2\n3,4\n", "table.time"),
         ("time,Speed\n0,0,47,5\n0,1,48,0\n", "more cells"),
         ("time,a,time,b\n0,1,0,2\n0.1,1,0.5,2\n", "several time columns"),
+        ("time,v\n3,1\n2,1\n1,1\n0,1\n", "oldest first"),
         (b"PK\x03\x04" + bytes(40), "save it as CSV"),
         ("x" * 3_000_000, "a line of more than"),
     ],
@@ -116,6 +119,14 @@ def test_an_ambiguous_number_needs_a_setting(mark, value, tmp_path):
 def test_what_cannot_be_read_is_refused_by_name(content, problem, tmp_path):
     with pytest.raises(InputError, match=f"^trip.csv: .*{problem}"):
         read(write(tmp_path / "trip.csv", content))
+
+
+def test_one_signal_after_the_other_is_merged_by_time(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_CHARS", 500)
+    monkeypatch.setattr(stacked, "HELD_READINGS", 1)
+    rows = [(i + late, name, i) for name, late in [("b", 0.5), ("a", 0)] for i in range(200)]
+    text = "time,signal,value\n" + "".join(f"{t},{name},{v}\n" for t, name, v in rows)
+    assert read(write(tmp_path / "trip.csv", text), ["a", "b"]) == (sorted(rows), {})
 
 
 def test_a_long_table_keeps_messages_and_late_signals_apart(tmp_path):

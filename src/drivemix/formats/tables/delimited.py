@@ -54,12 +54,12 @@ class Delimited:
         header, data = found
         self._skipped_lines = ends[data - 1]
         self._header = _trimmed(rows[header])
-        self._lay_out(rows[header + 1 : data], [_ for _ in rows[data:] if any(_)])
+        self._lay_out(rows[header + 1 : data], rows[data:])
 
     def _lay_out(self, between: list[Row], rows: list[Row]) -> None:
         width = len(self._header)
         rows = [row for row in rows if any(map(is_stamp, row))]
-        if 2 * sum(len(_trimmed(row)) > width for row in rows) > len(rows):
+        if 2 * sum(any(row[width:]) for row in rows) > len(rows):
             raise InputError(
                 f"its rows have more cells than the {width} of its header; name every column, "
                 "and do not use one sign both as separator and as decimal mark"
@@ -141,7 +141,7 @@ def _split(lines: list[str], separator: str) -> tuple[list[Row], list[int]]:
     rows, ends = [], []
     try:
         for row in reader:
-            rows.append([cell.strip() for cell in row])
+            rows.append(list(map(str.strip, row)))
             ends.append(reader.line_num)
     except csv.Error:
         pass  # a quote that never closes: the rows before it must do

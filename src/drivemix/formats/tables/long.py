@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,7 @@ from drivemix.formats.mapping import SWITCH_WORDS
 from drivemix.formats.tables.delimited import Delimited
 from drivemix.formats.tables.header import Head
 from drivemix.formats.tables.parquet import Parquet
+from drivemix.formats.tables.stacked import unstack
 from drivemix.formats.tables.table import Cells, Table, table_channel, without_blanks
 from drivemix.records import Readings
 from drivemix.settings import name_key
@@ -44,6 +46,8 @@ class LongTable(Table):
         kinds = _NAME_COLUMNS, _UNIT_COLUMNS, _GROUP_COLUMNS
         self._label_parts = [_column(self._head, names) for names in kinds]
         self._label_places = [place for place in self._label_parts if place is not None]
+        self._is_stacked = True
+        """Each signal's rows follow each other. Known once `_labelled` is."""
 
     def _labels(self, cells: Cells) -> pl.Series:
         """Each row's name, unit and message, as one text."""
@@ -64,8 +68,14 @@ class LongTable(Table):
     def _labelled(self) -> dict[str, Channel]:
         """Any row may bring a new signal, so this takes a pass over the file."""
         found: dict[str, Channel] = {}
+        runs: list[str] = []
         for cells in self._cells.blocks(self._label_places, {}, Counter()):
-            for label in self._labels(cells).drop_nulls().unique(maintain_order=True):
+            labels = self._labels(cells).drop_nulls()
+            if self._is_stacked:
+                runs += labels.rle().struct.field("value").head(MAX_CHANNELS + 2).to_list()
+                runs = [label for label, _ in groupby(runs)]
+                self._is_stacked = len(runs) == len(set(runs))
+            for label in labels.unique(maintain_order=True):
                 if label not in found and (channel := self._channel(label)).name:
                     found[label] = channel
             if len(found) > MAX_CHANNELS:
@@ -86,6 +96,13 @@ class LongTable(Table):
         return list(dict.fromkeys(self._labelled.values()))
 
     def read(self, chosen: Sequence[int], skipped: Counter[str]) -> Iterator[Readings]:
+        blocks = self._read_rows(chosen, skipped)
+        one_label_each = len(self._labelled) == len(self.channels)
+        if self._is_stacked and one_label_each and len(chosen) > 1:
+            return unstack(blocks, len(chosen))
+        return blocks
+
+    def _read_rows(self, chosen: Sequence[int], skipped: Counter[str]) -> Iterator[Readings]:
         places = {self.channels[channel]: place for place, channel in enumerate(chosen)}
         signals = {label: places[c] for label, c in self._labelled.items() if c in places}
         texts, notation = self._texts(), self._notation(self._value)

@@ -13,6 +13,7 @@ NO_VALUE += ["null", "none", "nil", "\\n"]
 
 _SPACING = "[ '\u00a0\u202f\u2009\u2019]"
 _NUMBER = re.compile(rf"[-+\u2212]?(\d|[.,]\d)(\d|[.,]|{_SPACING})*([eE][-+]?\d+)?%?")
+_NOT_OF_NUMBER = {mark: re.compile(rf"[^-+\deE{mark}]") for mark in ".,"}
 _EITHER = re.compile(r"[-+\u2212]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -54,7 +55,7 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
 
 def read_number(cell: str, mark: str) -> float:
     """One cell that `is_number`, roughly: enough to tell what a column is."""
-    digits = re.sub(rf"[^-+\deE{mark}]", "", cell.replace("\u2212", "-")).replace(",", ".")
+    digits = _NOT_OF_NUMBER[mark].sub("", cell.replace("\u2212", "-")).replace(",", ".")
     try:
         return float(digits)
     except ValueError:

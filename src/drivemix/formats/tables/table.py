@@ -58,9 +58,12 @@ class Table(ABC):
 
     @cached_property
     def start_us(self) -> int | None:
-        for rows in (self._head.rows[:1], self._head.rows):
+        for rows in (self._head.rows[:12], self._head.rows):
             first = {p: pl.Series([row[p] for row in rows]) for p in self._time_places}
             time_us, valid = self._stamps(self._new_stamps(), first)
+            steps = np.diff(time_us[valid])
+            if (steps < 0).sum() >= 3 and not (steps > 0).any():
+                raise InputError("its rows go back in time; sort them with the oldest first")
             if valid.any():
                 return int(time_us[valid][0])
         return None

@@ -35,7 +35,9 @@ def find_time(head: Head, settings: Table, mark: str) -> TimeColumn:
     name, cells = head.names[place], [cell for cell in head.column(place) if is_stamp(cell)]
     clocks = [parts for cell in cells if (parts := clock_parts(cell))]
     if 2 * len(clocks) <= len(cells):
-        numbers = [read_number(c, decimal_mark(cells) or mark) for c in cells if is_number(c)]
+        mark = decimal_mark(cells) or mark
+        numbers = [read_number(cell, mark) for cell in cells if is_number(cell)]
+        numbers = [number for number in numbers if abs(number) < 1e20] or [0]
         if any("E+" in cell for cell in cells) and len(set(cells)) <= len(cells) // 2:
             raise InputError(f'a spreadsheet has rounded the times in "{name}" to {cells[0]}')
         stated = settings.time_unit or head.units[place]
@@ -66,7 +68,7 @@ def _choose_column(head: Head, configured: str | None) -> int:
         unit = head.units[place]
         like = time_likeness(f"{name} [{unit}]" if unit else name, configured)
         if not like and configured is None:
-            like = int(any(map(clock_parts, head.column(place)[:3])))
+            like = int(any(clock_parts(row[place]) for row in head.rows[:3]))
         if like and _is_time(head.column(place), trusted=like == 2):
             likeness[place] = like
     if not likeness:
@@ -76,7 +78,9 @@ def _choose_column(head: Head, configured: str | None) -> int:
             else "it has no time column; name it as `table.time` in the configuration"
         )
     best = [place for place, like in likeness.items() if like == max(likeness.values())]
-    best.sort(key=lambda place: words(head.names[place]) in (["date"], ["datum"]))
+    if len(best) > 1:  # "T" may be a temperature, and "Date" is no time of day
+        best = [place for place in best if _rises(head.column(place), 0.9)] or best
+        best.sort(key=lambda place: words(head.names[place]) in (["date"], ["datum"]))
     twins = [place for place in best if head.names[place] == head.names[best[0]]]
     same_unit = [place for place in twins if head.units[place] == head.units[best[0]]]
     if any(head.column(place) != head.column(best[0]) for place in same_unit):
@@ -93,10 +97,14 @@ def _is_time(cells: list[str], trusted: bool) -> bool:
     stamps = [c for c in cells if is_stamp(c) and not _is_date(c)]
     if 2 * len(stamps) <= len(cells):
         return False
-    if trusted or clock_parts(stamps[0]):
-        return True
-    numbers = [read_number(cell, decimal_mark(stamps) or ".") for cell in stamps]
-    return numbers == sorted(numbers) and numbers[0] < numbers[-1]
+    return trusted or (_rises(stamps, 1) and (":" in stamps[0] or stamps[0] != stamps[-1]))
+
+
+def _rises(cells: list[str], share: float) -> bool:
+    """Whether this share of the steps does not go back. Clock times are taken to."""
+    mark = decimal_mark(cells) or "."
+    numbers = [read_number(cell, mark) for cell in cells if is_number(cell)]
+    return sum(a <= b for a, b in pairwise(numbers)) >= share * (len(numbers) - 1)
 
 
 def _is_date(cell: str) -> bool:
