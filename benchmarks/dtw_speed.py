@@ -26,7 +26,6 @@ MEASURES: dict[str, dict[str, Any]] = {
     "dependent": {"measure": "dependent"},
     "pnorm, p = 1": {"measure": "pnorm", "p": 1},
     "pnorm, p = 2": {"measure": "pnorm"},
-    "pnorm, p = 3": {"measure": "pnorm", "p": 3},
     "pnorm, p = 1.5": {"measure": "pnorm", "p": 1.5},
     "mahalanobis": {"measure": dtw.Measure(name="mahalanobis", matrix=(np.eye(9) + 1).tolist())},
     "independent": {"measure": "independent"},

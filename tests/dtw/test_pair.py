@@ -9,6 +9,7 @@ from hypothesis import given
 
 from drivemix import dtw
 from drivemix.errors import InputError
+from drivemix.kernels.warping import power_of
 from tests.dtw import naive
 from tests.dtw.cases import MEASURES, draw, generators, walk
 
@@ -60,6 +61,16 @@ def test_equals_tslearn(band, rng):
     assert dtw.distance(x, y, "pnorm", p=p, band=band) == pytest.approx(total)
     total = oracle(lambda a, b: (a - b) @ matrix @ (a - b))[1]
     assert dtw.distance(x, y, "mahalanobis", matrix=matrix, band=band) ** 2 == pytest.approx(total)
+
+
+@given(generators)
+def test_the_vectorised_power_equals_pythons(rng):
+    for base, exponent in zip(
+        10 ** rng.uniform(-18, 18, 50), 2 ** rng.uniform(-4, 4, 50), strict=True
+    ):
+        assert power_of(base, exponent) == pytest.approx(base**exponent, rel=1e-12, abs=0)
+    assert [power_of(base, 7.0) for base in (0.0, 1e-90, 1.0)] == [0, 0, 1]
+    assert power_of(np.inf, 0.5) == np.inf
 
 
 def test_takes_any_kind_of_array():

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from drivemix.arrays import Flags, Floats, Ints
-from drivemix.kernels.jit import kernel_with
+from drivemix.kernels.jit import LEAN, kernel_with
 
 LARGEST = 1e100
 """Values from here on are refused, so that their squares can be summed."""
@@ -25,7 +25,11 @@ _STRIDE = 32
 _SLACK = 1e-9
 """Pruning keeps this much in hand, so that round-off never costs it the right answer."""
 
+_LN2 = math.log(2)
+_ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
+
 _kernel = kernel_with(fastmath={"contract"})
+_inlined = kernel_with(fastmath={"contract"}, forceinline=True)
 
 
 class Recipe(NamedTuple):
@@ -67,18 +71,36 @@ def reach(n: int, m: int, band: int) -> tuple[int, int]:
     return band + max(0, n - m), band + max(0, m - n)
 
 
-@_kernel
+@_inlined
+def power_of(base: float, exponent: float) -> float:
+    """`base ** exponent` for a base from 0 on, to 1e-12. C's `pow` would stop vectorisation.
+
+    The base is split into `2 ** k` and a factor near 1, whose logarithm is a short series. The
+    result is put together the same way.
+    """
+    if LEAN:
+        return float(base**exponent)
+    bits = np.float64(base).view(np.int64)
+    k = (bits - _ROOT_HALF_BITS) >> 52
+    factor = np.int64(bits - (k << 52)).view(np.float64)
+    ratio = (factor - 1) / (factor + 1)
+    s = ratio * ratio
+    tail = 1 / 9 + s * (1 / 11 + s * (1 / 13 + s * (1 / 15 + s * (1 / 17))))
+    atanh = ratio * (1 + s * (1 / 3 + s * (1 / 5 + s * (1 / 7 + s * tail))))
+    doublings = exponent * (k + atanh * (2 / _LN2))
+    whole = np.rint(doublings)
+    r = (doublings - whole) * (_LN2 / 8)
+    tail = 1 / 24 + r * (1 / 120 + r * (1 / 720 + r * (1 / 5040)))
+    near_one = (1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * tail)))) ** 8
+    scale = np.int64(np.int64(max(-1023.0, min(whole, 1024.0)) + 1023) << 52).view(np.float64)
+    return float(near_one * scale * (base > 0)) + (0.0 if base < math.inf else math.inf)
+
+
+@_inlined
 def _raised(gap: float, power: float) -> float:
-    """`gap ** power`, in a form that is vectorised for the usual powers."""
-    if power == 1:
-        return gap
     if power == 2 or power == SQUARED:
         return gap * gap
-    if power == 3:
-        return gap * gap * gap
-    if power == 4:
-        return (gap * gap) * (gap * gap)
-    return float(gap**power)
+    return gap if power == 1 else power_of(gap, power)
 
 
 @_kernel
@@ -111,17 +133,23 @@ def _fill_norms(
     if power == 2:
         _fill_squares(x, y, top, low, high, work)
     for row in range(1, 1 + _ROWS):
-        for column in range(0 if power == 2 else len(x)):
-            value = x[column, min(top + row - 1, x.shape[1] - 1)]
-            for j in steps:
-                so_far = work[row, j] if column else 0.0
-                work[row, j] = _raised(abs(value - y[column, j]), power) + so_far
         if power == 2:
             for j in steps:
                 work[row, j] = math.sqrt(work[row, j])
-        elif power != 1:
+            continue
+        for j in steps:
+            work[row, j] = 0.0
+        for column in range(len(x)):
+            value = x[column, min(top + row - 1, x.shape[1] - 1)]
+            if power == 1:
+                for j in steps:
+                    work[row, j] += abs(value - y[column, j])
+            else:
+                for j in steps:
+                    work[row, j] += power_of(abs(value - y[column, j]), power)
+        if power != 1:
             for j in steps:
-                work[row, j] **= 1 / power
+                work[row, j] = power_of(work[row, j], 1 / power)
 
 
 @_kernel
