@@ -25,12 +25,15 @@ from drivemixd.children import child_process, last_line
 from drivemixd.connection import BrokerSettings
 from drivemixd.demo.view import watching
 from drivemixd.local_broker import LOOPBACK, Kind, free_port, local_broker
+from drivemixd.playing.player import send_command
 from drivemixd.settings import PREFIX
 from drivemixd.visitor import Visitor
 
 VEHICLE = "demo"
 FLEET_DRIVES = 24
 DRIVE_MINUTES = 45
+DRIVE_NUMBER = 39
+"""Chosen for the show: it starts in town and comes close to the fleet, which most do not."""
 PATIENCE_S = 300.0
 
 
@@ -76,6 +79,7 @@ def run_demo(speed: str, kind: Kind | None, stay: bool) -> None:
         next(each for each in messages if json.loads(each.payload).get("state") == "online")
         _say(f"Live page: http://{page}/")
         _say(f"Playing a simulated drive of {DRIVE_MINUTES} min at speed {speed}\n")
+        send_command(visitor, VEHICLE, "start", name="Simulated drive")
         children.start("play", drive, *shared, "--vehicle", VEHICLE, "--speed", speed, "--end")
         show(test_summary(TestResult(_follow(messages), [], [])))
         if stay:
@@ -87,7 +91,7 @@ def _prepare(folder: Path) -> tuple[Path, Path]:
     """Return a model, and a drive that it was not trained on."""
     _say(f"Simulating a fleet of {FLEET_DRIVES} drives")
     fleet = write_fleet(folder / "fleet", FLEET_DRIVES)
-    [drive] = write_fleet(folder, 1, DRIVE_MINUTES, prefix="test", first=FLEET_DRIVES + 1)
+    [drive] = write_fleet(folder, 1, DRIVE_MINUTES, prefix="test", first=DRIVE_NUMBER)
     _say("Training (a first run also compiles the kernels)")
     model = train(fleet, [name for name, _ in SIGNALS], jobs=1, tell=_say)
     model.save(folder / "model.json")
