@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from drivemix.report.course import course_of
@@ -13,9 +13,10 @@ from drivemix.report.plots import COLUMNS, Plot, axis
 VALUES = st.lists(st.floats(-1e12, 1e12), min_size=1, max_size=5)
 
 
-@given(VALUES, st.booleans())
-def test_an_axis_holds_its_values_and_has_a_few_distinct_ticks(values, tight):
-    scale = axis(values, tight=tight)
+@given(VALUES, st.booleans(), st.integers(3, 5))
+@example([2.1, 5.9], True, 2)
+def test_an_axis_holds_its_values_and_has_a_few_distinct_ticks(values, tight, steps):
+    scale = axis(values, steps=steps, tight=tight)
     assert np.all((scale.at(values) >= 0) & (scale.at(values) <= 100))
     assert 2 <= len(set(scale.ticks.values())) == len(scale.ticks) <= 9
     for tick, text in scale.ticks.items():

@@ -15,7 +15,7 @@ from drivemix.arrays import Floats
 
 COLUMNS = 500
 """The most places along a plot's width that are told apart."""
-_BOX_LABEL_CHARACTERS = 12
+_BOX_CHARACTERS = 12
 """What fits under a box plot on paper."""
 
 Points = tuple[ArrayLike, ArrayLike]
@@ -74,6 +74,8 @@ def axis(
     if not tight:
         low, high = floor(low / step + 1e-9) * step, ceil(high / step - 1e-9) * step
     ticks = [n * step for n in range(ceil(low / step - 1e-6), floor(high / step + 1e-6) + 1)]
+    if len(ticks) < 2:  # one tick gives no scale
+        return axis([low, high], title, steps=steps + 1, label=label, tight=tight)
     return Axis(low, high, {tick: label(tick) for tick in ticks}, title)
 
 
@@ -159,10 +161,10 @@ def box_columns(titles: Sequence[str], boxes: ArrayLike) -> list[BoxColumn]:
     """One column per signal, from percentiles of shape (clusters, signals, 5)."""
     columns = []
     for title, own in zip(titles, np.asarray(boxes, float).swapaxes(0, 1), strict=True):
-        for steps in 4, 3, 2:
-            scale = axis(own, title, steps=steps, tight=True)
-            if len(scale.ticks) * max(map(len, scale.ticks.values())) <= _BOX_LABEL_CHARACTERS:
-                break
+        scale = axis(own, title, steps=4, tight=True)
+        ticks = list(scale.ticks.items())
+        if len(ticks) > 2 and len(ticks) * max(len(text) for _, text in ticks) > _BOX_CHARACTERS:
+            scale = replace(scale, ticks=dict(ticks[::2]))
         digits = max(0, 2 - floor(log10(scale.high - scale.low)))
         medians = [
             f"{round(median, digits) + 0.0:,.{digits}f}" if digits < 5 else number(median)
