@@ -88,6 +88,16 @@ def test_long_parking_counts_for_three_minutes_and_is_no_fault(fleet_model):
     assert last.parked_s == pytest.approx(7020)
 
 
+def test_a_parked_car_that_repeats_its_last_speed_neither_drives_on_nor_spoils_the_test(
+    fleet_model,
+):
+    _, values = drive(1, 15, route="motorway")
+    values = np.vstack([values[:6000], np.tile(values[5999], (72_000, 1))])
+    last = judge(fleet_model, np.arange(len(values)) / 10, values)[-1]
+    assert (last.driven_s, last.parked_s) == pytest.approx((660, 7020), abs=1)
+    assert last.verdict == "not_representative"
+
+
 @pytest.mark.parametrize("factor", [3.6, 1 / 3.6, 1 / 1.609])
 def test_speed_in_the_wrong_unit_never_passes(fleet_model, factor):
     time_s, values = drive(1, 30)

@@ -10,7 +10,7 @@ STUCK_RUN, DEAD_RUN, FIRST_RUN, SLOW_RUN = range(4)
 SLOW, LOW, HIGH, REST, PER_DEVIATION = range(4, 9)
 SINCE_CHANGE, HAS_CHANGED, AVERAGE, SWING = range(4, 8)
 # Entries of `vehicle` and `rules`.
-STOOD, CALM, MOVING = range(3)
+STOOD, CALM, MOVING, FROZEN = range(4)
 SPEED_COLUMN, STILL_SPEED, PARKING_ROWS, CALM_ROWS, FOLLOW = range(5)
 
 NEAR_REST = 0.1
@@ -82,10 +82,11 @@ def screen(
     width, speed = values.shape[1], int(rules[SPEED_COLUMN])
     count = 0
     for row in range(len(values)):
-        moving = False
+        alive = False
+        for column in range(width):
+            alive |= changed[row, column]
         if speed < 0:
-            for column in range(width):
-                moving |= changed[row, column]
+            moving = alive
         elif values[row, speed] == values[row, speed]:
             moving = abs(values[row, speed]) >= rules[STILL_SPEED]
         else:
@@ -93,6 +94,7 @@ def screen(
         swing = _swing(values, row, limits, watch, rules[FOLLOW])
         vehicle[MOVING] = moving
         vehicle[STOOD] = 0 if moving else vehicle[STOOD] + 1
+        vehicle[FROZEN] = 0 if alive else vehicle[FROZEN] + 1
         vehicle[CALM] = 0 if swing > LIVELY * width else vehicle[CALM] + 1
         status, culprit = GOOD, -1
         for column in range(width):
@@ -111,7 +113,8 @@ def screen(
                 status, culprit = fault, column
         # A speed that is dead at zero must not pass for parking while the rest shows driving.
         in_doubt = status != GOOD and vehicle[CALM] < rules[CALM_ROWS]
-        if vehicle[STOOD] > rules[PARKING_ROWS] and not in_doubt:
+        # Some gateways go on repeating their last values, speed included, while the car is parked.
+        if max(vehicle[STOOD], vehicle[FROZEN]) > rules[PARKING_ROWS] and not in_doubt:
             status, culprit = PARKING, -1
         if count == 0 or runs[count - 1, 1] != status or runs[count - 1, 2] != culprit:
             runs[count, 0], runs[count, 1], runs[count, 2] = row, status, culprit

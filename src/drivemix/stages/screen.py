@@ -66,7 +66,7 @@ class Screen:
         )
         watch = np.zeros((len(inputs), 8))
         watch[:, kernel.AVERAGE] = self._limits[:, kernel.REST]
-        self.state = ScreenState(watch, np.zeros((len(inputs), 4)), np.zeros(3, np.int64))
+        self.state = ScreenState(watch, np.zeros((len(inputs), 4)), np.zeros(4, np.int64))
 
     @property
     def finished_runs(self) -> Floats:
