@@ -80,7 +80,7 @@ class Store:
             if self._allowance < 0:
                 free = self._make_room(size)
                 # Others write too: use a small part of what is free, then look again.
-                self._allowance = free // 64
+                self._allowance = free // 8
                 if free < 0:
                     self._full_until = time.monotonic() + _RETRY_S * (size < self.cap_bytes / 8)
                     return
@@ -101,9 +101,11 @@ class Store:
         forgotten = sorted((e for e in entries if e[0] > FORGOTTEN_S), reverse=True)
         resting = sorted(e for e in entries if IN_USE_S < e[0] <= FORGOTTEN_S)
         in_use = sorted(e for e in entries if e[0] <= IN_USE_S)
+        # Making some room to spare saves listing the folder for every entry.
+        spare = self.cap_bytes // 16 if free < self.cap_bytes // 32 else 0
         for idle_s, taken, entry in forgotten + resting + in_use:
             # Entries in use go only to meet a cap that was lowered.
-            if free >= (-size if idle_s <= IN_USE_S else 0):
+            if free >= (-size if idle_s <= IN_USE_S else spare):
                 break
             entry.unlink(missing_ok=True)
             free += taken

@@ -62,8 +62,8 @@ def _measure(drive: Drive, config: Config, rows: int) -> Measured:
     skipped: Counter[str] = Counter()
     for record in read_drive(drive, offer.channels, config, skipped, partial=True):
         if isinstance(record, Readings):
-            time_us = np.require(record.time_us, requirements="CW")
-            signal = np.require(record.signal, requirements="CW")
+            time_us = np.require(record.time_us, requirements=["C", "W"])
+            signal = np.require(record.signal, requirements=["C", "W"])
             value = record.value.clip(-1e30, 1e30)  # some tools write 1e308 for "none"
             k.survey_block(time_us, signal, value, sums, clock, recent, samples)
     contents = Contents(

@@ -74,6 +74,13 @@ def test_damage_is_skipped_and_counted(row, skipped, tmp_path):
     assert read(write(tmp_path / "trip.csv", text)) == (RIGHT, skipped)
 
 
+def test_a_last_row_cut_inside_a_quote_or_a_unit(tmp_path):
+    quoted = write(tmp_path / "wide.csv", CLEAN + '"0.2","49","-3')
+    assert read(quoted) == (RIGHT, {"damaged rows": 1})
+    long = write(tmp_path / "long.csv", "time,signal,value,unit\n0,v,1,km/h\n1,v,2,km")
+    assert read(long, ["v"]) == ([(0, "v", 1), (1, "v", 2)], {})
+
+
 def test_a_cut_gzip_keeps_its_whole_rows(tmp_path):
     text = "time,v\n" + "".join(f"{i},{100_000 + i}\n" for i in range(5000))
     packed = gzip.compress(text.encode())

@@ -111,8 +111,10 @@ class Delimited:
                 if to_skip:
                     *passed, text = text.split("\n", to_skip)
                     to_skip -= len(passed)
-                if content.cut and not text.endswith("\n"):
-                    text = text[: text.rfind("\n") + 1]
+                last = text[text.rfind("\n") + 1 :]
+                if last and (content.cut or last.count('"') % 2):
+                    text = text.removesuffix(last)
+                    skipped.update([] if content.cut else ["damaged rows"])
                 yield text
             if content.cut:
                 skipped["cut files"] += 1

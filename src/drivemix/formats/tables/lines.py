@@ -14,6 +14,7 @@ FIELD = b"\x1f"
 _KEPT = b"\x1e"
 _UNSEEN = "\ufeff\x1a\x1e\x1f"
 _QUOTED_CHARS = 2000
+_OPEN_QUOTE = re.compile(r'(?<![^\n,;\t| ])"(?:[^"]|"")*+\Z')
 
 
 def whole_lines(stream: TextIO, chars: int) -> Iterator[str]:
@@ -28,10 +29,7 @@ def whole_lines(stream: TextIO, chars: int) -> Iterator[str]:
             text = re.sub(
                 "\0++(?=.)", "\n", re.sub('\0(?=[,;\t|"\n])', "", re.sub("\0+", "\0", text))
             )
-        end = text.rfind("\n") + 1
-        quote = text.rfind('"', max(0, end - _QUOTED_CHARS), end)
-        if quote >= 0 and text.count('"', 0, end) % 2:
-            end = text.rfind("\n", 0, quote) + 1
+        end = _last_row_end(text)
         text, rest = text[:end], text[end:]
         if len(rest) > MAX_LINE_CHARS:
             raise InputError(f"it has a line of more than {MAX_LINE_CHARS} characters")
@@ -39,6 +37,17 @@ def whole_lines(stream: TextIO, chars: int) -> Iterator[str]:
             yield text
     if rest:
         yield rest.removesuffix("\0")
+
+
+def _last_row_end(text: str) -> int:
+    end = text.rfind("\n") + 1
+    for _ in range(8):  # quotes that never close must not hold all rows back
+        start = max(0, end - _QUOTED_CHARS)
+        opened = '"' in text[start:end] and _OPEN_QUOTE.search(text, start, end)
+        if not opened:
+            break
+        end = text.rfind("\n", 0, opened.start()) + 1
+    return end
 
 
 def plain_cells(text: str, separator: str) -> tuple[bytes, bytes]:

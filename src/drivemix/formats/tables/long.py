@@ -80,12 +80,13 @@ class LongTable(Table):
                     found[label] = channel
             if len(found) > MAX_CHANNELS:
                 raise InputError(f"it names more than {MAX_CHANNELS} signals")
-        # Some writers give the unit only with a signal's first reading.
-        units = {(name_key(c.name), c.group): c.unit for c in found.values() if c.unit}
+        # Some writers give the unit only with a signal's first reading, and a last row may be cut.
+        units = {(name_key(c.name), c.group): c.unit for c in reversed(found.values()) if c.unit}
         spellings: dict[tuple[str, str, str], Channel] = {}
         for label, channel in found.items():
             name, group = name_key(channel.name), channel.group
-            unit = channel.unit or units.get((name, group), "")
+            first = units.get((name, group), "")
+            unit = first if first.startswith(channel.unit) else channel.unit
             found[label] = spellings.setdefault(
                 (name, name_key(unit), group), Channel(channel.name, unit, group)
             )

@@ -57,8 +57,9 @@ class Stamps:
             minute_us += (
                 dates.replace_strict(texts, days, default=None, return_dtype=pl.Int64) * _DAY_US
             )
-        time_us, valid = (np.repeat(each, runs["len"].to_numpy()) for each in _arrays(minute_us))
-        time_us += seconds_us
+        starts_us, known = _arrays(minute_us)
+        lengths = runs["len"].to_numpy()
+        time_us, valid = starts_us.repeat(lengths) + seconds_us, known.repeat(lengths)
         if not self._column.dated:
             time_us[valid] = self._unwrap(time_us[valid])
         return time_us, valid

@@ -41,7 +41,7 @@ def find_time(head: Head, settings: Table, mark: str) -> TimeColumn:
         if any("E+" in cell for cell in cells) and len(set(cells)) <= len(cells) // 2:
             raise InputError(f'a spreadsheet has rounded the times in "{name}" to {cells[0]}')
         stated = settings.time_unit or head.units[place]
-        if head.names == _EXPORTED and all("." in cell for cell in cells) and numbers[0] < 1e6:
+        if head.names == _EXPORTED and any("." in cell for cell in cells) and numbers[0] < 1e6:
             stated = stated or "s"
         return TimeColumn(place, *_scale(name, stated, numbers))
     short = not any(parts["hour"] for parts in clocks)
