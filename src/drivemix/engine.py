@@ -138,17 +138,12 @@ class Engine:
         if len(times) and max(-int(times.min()), int(times.max())) > MAX_TIME_S * 1e6:
             raise InputError(f"times must be below {MAX_TIME_S:g} seconds")
 
-    def _count(self, segments: Segments) -> Iterator[EngineEvent]:
+    def _count(self, segments: Segments) -> list[Segment | Drift]:
         nearest, described = self._assign(segments), moments(segments)
         labels = nearest.labels(self._radii)
         if self._watch:
             self._watch(segments)
-        each = self._reporter.segments(segments, nearest, labels, described)
-        tallied = self._tally.add(segments, labels, described)
-        for fields, (standing, due) in zip(each, tallied, strict=True):
-            yield self._reporter.segment(fields, standing)
-            if due:
-                yield self._reporter.drift(standing)
+        return self._reporter.count(segments, nearest, labels, described)
 
     def _omit(self, omission: Omission) -> Iterator[EngineEvent]:
         if omission.complete:

@@ -5,7 +5,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from drivemix.config import Config
 from drivemix.errors import InputError
+from drivemix.formats.drives import find_drives, read_drive
 from drivemix.formats.log import Channel
 from drivemix.formats.record import BLOCK_READINGS, Header, open_record, write_record
 from drivemix.records import Mark, Readings
@@ -73,3 +75,12 @@ def test_a_later_format_is_refused(content, tmp_path):
     (tmp_path / "record").write_bytes(content.replace(b'_record":1', b'_record":2'))
     with pytest.raises(InputError, match="later drivemix"):
         open_record(tmp_path / "record")
+
+
+def test_the_sources_configuration_is_not_applied_twice(tmp_path):
+    with (tmp_path / "record").open("wb") as stream:
+        write_record(stream, HEADER, [Readings.from_table([0, 1], [[100], [255]])])
+    config = Config.model_validate({"signals": {"Speed": {"unit": "mph", "invalid": [255]}}})
+    (drive,) = find_drives([tmp_path / "record"], config).drives
+    (block,) = read_drive(drive, HEADER.channels[:1], config, Counter())
+    assert block.value.tolist() == [100, 255]

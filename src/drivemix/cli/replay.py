@@ -101,14 +101,20 @@ def _collect(
     sink: "Sink | None",
     keep_events: bool,
 ) -> "list[TestResult]":
-    results = []
+    if keep_events:
+        from drivemix.report.drive_test import keep_detail
+
+    results: list[TestResult] = []
+    detailed: list[TestResult] = []
     for outcome in outcomes:
         if isinstance(outcome, InputError):
             unusable.append(str(outcome))
             continue
         if sink:
             sink(outcome.events)
-        if not keep_events:
+        if keep_events:
+            keep_detail(detailed, outcome)
+        else:
             outcome.events.clear()
         results.append(outcome)
     if not results:

@@ -25,6 +25,7 @@ class Standing(NamedTuple):
 
     driven_s: float
     shares: list[float]
+    gaps: list[float]
     recent_shares: list[float]
     drift: float
     mix_passes: bool
@@ -103,6 +104,7 @@ class Judge:
         columns = (
             driven_s,
             shares,
+            shares - self._fleet,
             shares_of(recent),
             drift,
             mix_passes(shares, self._fleet, rule),

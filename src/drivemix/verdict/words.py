@@ -35,8 +35,7 @@ def too_short(driven_s: float, needed_s: float) -> str:
     return f"{int(driven_s // 60)} of the {needed_s / 60:g} minutes needed are driven"
 
 
-def drifted(drift: float, tolerance: float, gaps: Mapping[str, float]) -> str:
-    most, least = max(gaps, key=gaps.__getitem__), min(gaps, key=gaps.__getitem__)
+def drifted(drift: float, tolerance: float, most: str, least: str) -> str:
     surplus = "driving unlike any of the fleet's" if most == UNKNOWN else most
     shown = f"{ceil(drift * 1000) / 1000:.3f}" if drift < tolerance + 0.01 else f"{drift:.2f}"
     return f"drift {shown} is above {tolerance:.2f}: too much {surplus}, too little {least}"
