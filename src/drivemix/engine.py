@@ -148,8 +148,10 @@ class Engine:
     def _omit(self, omission: Omission) -> Iterator[EngineEvent]:
         if omission.complete:
             yield self._reporter.gap(omission)
-        if self._tally.omit(omission) and self._tally.decide(standing := self._tally.current()):
-            yield self._reporter.drift(standing)
+        if self._tally.omit(omission):
+            standing = self._tally.current()
+            if self._tally.decide(standing.driven_s, standing.passes):
+                yield self._reporter.drift(standing)
 
     def _obey(self, mark: Mark) -> Iterator[Drift]:
         test = self._reporter.state
@@ -162,5 +164,5 @@ class Engine:
         else:
             return
         standing = self._tally.current()
-        self._tally.decide(standing, last=mark.kind == "end")
+        self._tally.decide(standing.driven_s, standing.passes, last=mark.kind == "end")
         yield self._reporter.drift(standing)

@@ -22,6 +22,8 @@ _SET_FIELDS, _SET_GIVEN, _SET_EXTRA, _SET_PRIVATE = (
         "__pydantic_private__",
     )
 )
+_NONE_GIVEN: set[str] = set()
+"""Shared, since frozen models never add to it."""
 
 
 class _Frozen(BaseModel):
@@ -35,7 +37,7 @@ class _Frozen(BaseModel):
         """
         made = cls.__new__(cls)
         _SET_FIELDS(made, fields)
-        _SET_GIVEN(made, set())
+        _SET_GIVEN(made, _NONE_GIVEN)
         _SET_EXTRA(made, None)
         _SET_PRIVATE(made, None)
         return made

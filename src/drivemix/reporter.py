@@ -66,7 +66,7 @@ class Reporter:
         )
         events: list[Segment | Drift] = []
         for (
-            standing,
+            driven_s,
             due,
         ), start, end, label, distance, means, spreads, template, parts in columns:
             fields = {
@@ -76,7 +76,7 @@ class Reporter:
                 "type": "segment",
                 "start": start,
                 "end": end,
-                "driven_s": standing.driven_s,
+                "driven_s": driven_s,
                 "label": self._labels[label],
                 "distance": distance,
                 "means": dict(zip(names, means)),
@@ -88,7 +88,7 @@ class Reporter:
             state.segments += 1
             events.append(Segment.unchecked(fields))
             if due:
-                events.append(self.drift(standing))
+                events.append(self.drift(due))
         return events
 
     def gap(self, omission: Omission) -> Gap:
@@ -111,7 +111,7 @@ class Reporter:
         reasons: list[str] = []
         advice = NOTHING
         if tally.verdict != "representative":
-            lost = self._tally.lost_part(standing)
+            lost = self._tally.lost_part(standing.driven_s)
             reasons, advice = self._explain(standing, tally.left_out, lost, tally.kept_since_s)
         fields = {
             "vehicle": state.vehicle,

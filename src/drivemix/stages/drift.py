@@ -14,7 +14,7 @@ from drivemix.events import Alarm, LeftOut, Verdict
 from drivemix.model import Model
 from drivemix.segments import Omission, Segments
 from drivemix.verdict import words
-from drivemix.verdict.alarms import LOAD, MIX, PACE, crosses
+from drivemix.verdict.alarms import crosses
 from drivemix.verdict.standing import SAMPLES, Judge, Standing
 
 _REPORT_EVERY_S = 10
@@ -42,22 +42,30 @@ class Tally:
 
     def add(
         self, segments: Segments, labels: Ints, moments: Floats
-    ) -> Iterator[tuple[Standing, bool]]:
-        """Count segments in. Yields the standing after each, and whether a report is due then."""
+    ) -> Iterator[tuple[float, Standing | None]]:
+        """Count segments in. After each, yields the driven time, and the standing if it is due."""
         history, count = self.state.history, len(segments)
         history = np.concatenate([history, self._judge.rows(segments, labels, moments)])
         np.cumsum(history[-count - 1 :], axis=0, out=history[-count - 1 :])
         before_s = history[-count - 1 : -1, SAMPLES] / self._model.cutting.rate_hz
         standings = self._judge.assess(history, count, before_s)
         self.state.history = history[self._judge.recent_start(history, 1)[0] :].copy()
-        driven_s = history[-count:, SAMPLES] / self._model.cutting.rate_hz
-        ticks = crosses(driven_s, before_s, _REPORT_EVERY_S).tolist()
-        for standing, tick in zip(standings, ticks, strict=True):
-            alarmed = True in standing.alarming and self._raise_alarms(standing)
-            yield standing, self.decide(standing) or alarmed or tick
+        # Alarms are looked for once a minute, so only at ticks.
+        ticks = crosses(standings.driven_s, before_s, _REPORT_EVERY_S)
+        at_ticks = standings.take(ticks)
+        briefs = (each.tolist() for each in (standings.driven_s, standings.passes, ticks))
+        for index, (driven_s, passes, tick) in enumerate(zip(*briefs, strict=True)):
+            changed = self.decide(driven_s, passes)
+            if tick:
+                standing = next(at_ticks)
+                if standing.mix_alarm or standing.load_alarm or standing.pace_alarm:
+                    self._raise_alarms(standing)
+                yield driven_s, standing
+            else:
+                yield driven_s, next(standings.take([index])) if changed else None
 
     def current(self) -> Standing:
-        return self._judge.assess(self.state.history, 1)[0]
+        return next(self._judge.assess(self.state.history, 1).take([0]))
 
     def omit(self, omission: Omission) -> bool:
         """Count time that gave no segments; return whether it is lost driving."""
@@ -73,35 +81,34 @@ class Tally:
         state.lost_s += seconds
         return True
 
-    def lost_part(self, standing: Standing) -> float:
+    def lost_part(self, driven_s: float) -> float:
         lost_s = self.state.lost_s
-        return lost_s / (lost_s + standing.driven_s) if lost_s else 0.0
+        return lost_s / (lost_s + driven_s) if lost_s else 0.0
 
-    def decide(self, standing: Standing, last: bool = False) -> bool:
+    def decide(self, driven_s: float, passes: bool, last: bool = False) -> bool:
         """Update the verdict, and return whether it changed. The last one is the plain rule."""
         state, rule = self.state, self._model.rule
         verdict: Verdict
-        if self._model.quality.no_verdict or standing.driven_s < rule.min_driven_s:
+        if self._model.quality.no_verdict or driven_s < rule.min_driven_s:
             verdict = "insufficient_data"
-        elif self.lost_part(standing) > rule.max_left_out:
+        elif self.lost_part(driven_s) > rule.max_left_out:
             verdict, state.failed, state.kept_since_s = "insufficient_data", True, None
-        elif not standing.passes:
+        elif not passes:
             verdict, state.failed, state.kept_since_s = "not_representative", True, None
         else:
-            state.kept_since_s = state.kept_since_s or standing.driven_s
-            if last or standing.driven_s - state.kept_since_s >= rule.settle_s:
+            state.kept_since_s = state.kept_since_s or driven_s
+            if last or driven_s - state.kept_since_s >= rule.settle_s:
                 state.failed = False
             verdict = state.verdict if state.failed else "representative"
         changed, state.verdict = verdict != state.verdict, verdict
         return changed
 
-    def _raise_alarms(self, standing: Standing) -> bool:
+    def _raise_alarms(self, standing: Standing) -> None:
         alarms, at = self.state.alarms, standing.driven_s
         raised = {alarm.kind for alarm in alarms}
-        if standing.alarming[MIX] and "mix" not in raised:
+        if standing.mix_alarm and "mix" not in raised:
             alarms.append(Alarm(kind="mix", driven_s=at, text=words.unusual_mix(standing.drift)))
-        if (standing.alarming[LOAD] or standing.alarming[PACE]) and "intensity" not in raised:
+        if (standing.load_alarm or standing.pace_alarm) and "intensity" not in raised:
             load, pace = standing.percents[:2]
-            text = words.load(load) if standing.alarming[LOAD] else words.pace(pace)
+            text = words.load(load) if standing.load_alarm else words.pace(pace)
             alarms.append(Alarm(kind="intensity", driven_s=at, text=text))
-        return len(alarms) > len(raised)

@@ -52,4 +52,5 @@ class Adviser:
         if not minutes:
             return HOPELESS
         text = words.extra_driving(minutes)
-        return Advice(minutes=minutes, text=f"{text}, {style}." if style else f"{text}.")
+        text += f", {style}." if style else "."
+        return Advice.unchecked({"minutes": minutes, "text": text})

@@ -5,7 +5,8 @@ import numpy as np
 from drivemix.arrays import Flags, Floats
 from drivemix.model import Calibration
 
-MIX, LOAD, PACE = range(3)
+MIX = 0
+"""Scores come in the order mix, load, pace."""
 FIRST_LOOK_S = 600
 LOOK_EVERY_S = 60
 

@@ -4,11 +4,12 @@ A row of sums holds driven samples, moving seconds, the weight per label, then t
 and the fleet's need for the same driving.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from drivemix.arrays import Floats, Ints
+from drivemix.arrays import Flags, Floats, Ints
 from drivemix.model import Model
 from drivemix.segments import Segments
 from drivemix.verdict import alarms
@@ -28,6 +29,7 @@ class Standing(NamedTuple):
     gaps: list[float]
     recent_shares: list[float]
     drift: float
+    passes: bool
     mix_passes: bool
     has_intensity: bool
     excess: list[float]
@@ -36,15 +38,25 @@ class Standing(NamedTuple):
     """The same, rounded for words."""
     load_off: bool
     pace_off: bool
-    alarming: list[bool]
-    """Whether mix, load and pace raise an alarm."""
+    mix_alarm: bool
+    load_alarm: bool
+    pace_alarm: bool
     pass_rate: float
     """NaN where the fleet is too small to tell."""
     weights: Floats
 
-    @property
-    def passes(self) -> bool:
-        return self.mix_passes and not (self.load_off or self.pace_off)
+
+class Standings(NamedTuple):
+    """The test at many moments. Only those that get reported are worth a `Standing` each."""
+
+    driven_s: Floats
+    passes: Flags
+    columns: tuple[np.ndarray, ...]
+    """One per field of `Standing`."""
+
+    def take(self, chosen: Flags | list[int]) -> Iterator[Standing]:
+        *plain, weights = (column[chosen] for column in self.columns)
+        return map(Standing._make, zip(*map(np.ndarray.tolist, plain), weights, strict=True))
 
 
 class Judge:
@@ -78,9 +90,7 @@ class Judge:
         earlier = samples[-moments:] - RECENT_S * self._model.cutting.rate_hz
         return np.maximum(samples.searchsorted(earlier, side="right") - 1, 0)
 
-    def assess(
-        self, history: Floats, moments: int, before_s: Floats | None = None
-    ) -> list[Standing]:
+    def assess(self, history: Floats, moments: int, before_s: Floats | None = None) -> Standings:
         """Judge the last rows of cumulative sums. With each one's time before, look for alarms."""
         model, rule, sums = self._model, self._model.rule, history[-moments:]
         driven_s = sums[:, SAMPLES] / model.cutting.rate_hz
@@ -101,21 +111,23 @@ class Judge:
                 alarming = large & rare & look[:, None]
         recent = weights - history[self.recent_start(history, moments), self._weights]
         excess = np.expm1(np.column_stack([load, pace, ratios[:, signals]]))
+        mix_kept = mix_passes(shares, self._fleet, rule)
+        passes = mix_kept & ~(load_off | pace_off)
         columns = (
             driven_s,
             shares,
             shares - self._fleet,
             shares_of(recent),
             drift,
-            mix_passes(shares, self._fleet, rule),
+            passes,
+            mix_kept,
             has_intensity,
             excess,
             np.rint(100 * excess).astype(np.int64),
             load_off,
             pace_off,
-            alarming,
+            *alarming.T,
             np.interp(driven_s, self._lengths_s, self._pass_rates, left=np.nan, right=np.nan),
+            weights,
         )
-        return list(
-            map(Standing._make, zip(*map(np.ndarray.tolist, columns), weights, strict=True))
-        )
+        return Standings(driven_s, passes, columns)
