@@ -23,6 +23,7 @@ from tests.brokers import Daemon, Mosquitto, Subscriber, wait_until
 from tests.drivemixd.driving import MODEL, Drive
 
 MODES = {"compiled": (), "lean": ("--lean",)}
+FLEET = 500
 PACED_S = 75
 """Long enough for every vehicle's snapshot."""
 
@@ -51,9 +52,9 @@ def topic(vehicle: object) -> str:
 
 def catch_up(sender: Sender, subscriber: Subscriber) -> None:
     """Return once the daemon has committed all that the sender has sent."""
-    vehicle = f"mark{time.monotonic_ns()}"
-    sender.send([(f"drivemix/{vehicle}/control", '{"command": "start"}')])
-    wait_until(lambda: subscriber.payloads(f"drivemix/{vehicle}/drift"), timeout=600)
+    before = len(subscriber.messages)
+    sender.send(("drivemix/mark/control", f'{{"command": "{each}"}}') for each in ("start", "end"))
+    wait_until(lambda: len(subscriber.messages) == before + 2, timeout=600)
 
 
 def fleet_drives(minutes: float) -> list[Drive]:
@@ -73,7 +74,7 @@ def _bare_cpu_s(messages: list[tuple[str, str]], protocol: str) -> float:
 def _daemon_cpu_s(messages: list[tuple[str, str]], protocol: str) -> float:
     with (
         stage() as (folder, broker, sender),
-        Subscriber(broker.url, "drivemix/+/drift") as subscriber,
+        Subscriber(broker.url, "drivemix/mark/drift") as subscriber,
         Daemon(MODEL, broker.url, folder, commit_s=1, protocol=protocol, in_flight=5000) as daemon,
     ):
         before = cpu_s(daemon)
@@ -121,27 +122,24 @@ def _pace(sender: Sender, drives: list[Drive], vehicles: int) -> np.ndarray:
 
 def fleet() -> None:
     drives = fleet_drives(PACED_S / 60)
-    deciding, rows = [_deciding_rows(drive) for drive in drives], []
-    for vehicles in 25, 500:
-        with (
-            stage() as (folder, broker, sender),
-            Subscriber(broker.url, "drivemix/+/segment") as subscriber,
-            Daemon(MODEL, broker.url, folder, commit_s=1) as daemon,
-        ):
-            psutil.Process(daemon.process.pid).cpu_affinity(psutil.Process().cpu_affinity()[-1:])
-            before = cpu_s(daemon)
-            sent = _pace(sender, drives, vehicles)
-            load, memory = (cpu_s(daemon) - before) / PACED_S, resident_mb(daemon)
-            expected = sum(len(deciding[car % 25]) for car in range(vehicles))
-            wait_until(lambda: len(subscriber.messages) >= expected)  # noqa: B023
-        events = subscriber.events()
-        causes = [
-            sent[deciding[int(e["vehicle"]) % 25][e["seq"]], int(e["vehicle"])] for e in events
-        ]
-        delays_ms = 1000 * (np.array([m.timestamp for m in subscriber.messages]) - causes)
-        first, _, last = (np.median(third) for third in np.array_split(delays_ms, 3))
-        delays = f"{first:.0f}", f"{last:.0f}", f"{np.percentile(delays_ms, 99):.0f}"
-        rows.append([vehicles, f"{load:.0%}", f"{memory:.0f}", len(events), *delays])
+    deciding = [_deciding_rows(drive) for drive in drives]
+    with (
+        stage() as (folder, broker, sender),
+        Subscriber(broker.url, "drivemix/+/segment") as subscriber,
+        Daemon(MODEL, broker.url, folder, commit_s=1) as daemon,
+    ):
+        psutil.Process(daemon.process.pid).cpu_affinity(psutil.Process().cpu_affinity()[-1:])
+        before = cpu_s(daemon)
+        sent = _pace(sender, drives, FLEET)
+        load, memory = (cpu_s(daemon) - before) / PACED_S, resident_mb(daemon)
+        expected = sum(len(deciding[car % 25]) for car in range(FLEET))
+        wait_until(lambda: len(subscriber.messages) >= expected)
+    events = subscriber.events()
+    causes = [sent[deciding[int(e["vehicle"]) % 25][e["seq"]], int(e["vehicle"])] for e in events]
+    delays_ms = 1000 * (np.array([m.timestamp for m in subscriber.messages]) - causes)
+    first, _, last = (np.median(third) for third in np.array_split(delays_ms, 3))
+    delays = f"{first:.0f}", f"{last:.0f}", f"{np.percentile(delays_ms, 99):.0f}"
+    row = [FLEET, f"{load:.0%}", f"{memory:.0f}", len(events), *delays]
     print_table(
         "A live fleet, and latency",
         f"Simulated vehicles at 10 Hz for {PACED_S} s, the daemon pinned to one core with its"
@@ -151,7 +149,7 @@ def fleet() -> None:
             *("Vehicles", "Of a core", "Resident MB", "Segments"),
             *("Median ms, first third", "Median ms, last third", "p99 ms"),
         ],
-        rows,
+        [row],
     )
 
 
@@ -190,18 +188,18 @@ def footprint() -> None:
 
 def soak() -> None:
     rows = []
-    for (mode, options), hours in zip(MODES.items(), (48, 12), strict=True):
+    for (mode, options), hours in zip(MODES.items(), (24, 4), strict=True):
         with (
             stage() as (folder, broker, sender),
-            Subscriber(broker.url, "drivemix/+/drift") as subscriber,
+            Subscriber(broker.url, "drivemix/mark/drift") as subscriber,
             Daemon(MODEL, broker.url, folder, *options, snapshot_s=1) as daemon,
         ):
             memory = []
             for hour in range(hours):
                 payloads = Drive.simulate(hour, 60, start_s=7200.0 * hour).payloads(rows=10)
-                for start in range(0, len(payloads), 600):
-                    sender.send((topic("car"), each) for each in payloads[start : start + 600])
-                    catch_up(sender, subscriber) if start == 3000 else time.sleep(0.02)
+                for start in range(0, len(payloads), 300):
+                    sender.send((topic("car"), each) for each in payloads[start : start + 300])
+                    catch_up(sender, subscriber)
                 memory.append(resident_mb(daemon))
             stored_mb = sum(path.stat().st_size for path in daemon.state.iterdir()) / 1e6
         quarters = (f"{part.max():.0f}" for part in np.array_split(memory, 4))

@@ -21,7 +21,7 @@ from drivemixd.state.models import store_model
 from drivemixd.state.quota import enforce_cap, used_bytes
 from drivemixd.vehicle import Vehicle
 
-TURN_BYTES = 2 << 20
+TURN_BYTES, LEAN_TURN_BYTES = 2 << 20, 256 << 10
 LONGEST_TURN_S = 3.0
 COMMAND_S = 0.05
 """A command ends the turn early, but turns get no shorter than this."""
@@ -52,6 +52,7 @@ class Loop:
         mailbox = self._process.mailbox
         try:
             self._session.maintain(idle=False)
+            self._process.beat()
             while not mailbox.stopping:
                 self._listen()
                 self._turn()
@@ -78,6 +79,7 @@ class Loop:
         link, behind = session.link, bool(session.link)
         span_s = self._settings.commit_s if link else min(self._settings.commit_s, 0.1)
         span_s -= min(1.25 * self._status.commit_s, span_s / 2)
+        most_bytes = LEAN_TURN_BYTES if self._settings.lean else TURN_BYTES
         router.commanded, router.payload_bytes = False, 0
         while not (mailbox.stopping or mailbox.reloading):
             started = time.monotonic()
@@ -95,7 +97,7 @@ class Loop:
                 self._waited_s += now - started
             if now - self._committed_at >= (LONGEST_TURN_S if behind else span_s):
                 return
-            if link and (link.window_full or router.payload_bytes > TURN_BYTES or not link.alive):
+            if link and (link.window_full or router.payload_bytes > most_bytes or not link.alive):
                 return
 
     def _turn(self) -> None:

@@ -21,7 +21,7 @@ class Outbox:
     def __init__(self, db: sqlite3.Connection, status: Status, max_unsent: int) -> None:
         self._db, self._status, self._max_unsent = db, status, max_unsent
         self._handed: int = get_fact(db, "sent", 0)
-        self._committed = self._handed
+        self._committed: int = self._handed
         self._flying: dict[int, tuple[int, str]] = {}
         self._first_refused: int | None = None
         self.note_commit()
@@ -33,6 +33,10 @@ class Outbox:
         return min([self._handed + 1, self._first_refused or self._handed + 1, *waiting]) - 1
 
     @property
+    def unsent(self) -> int:
+        return self._committed - self.sent
+
+    @property
     def idle(self) -> bool:
         return not self._flying and self._handed == self._committed
 
@@ -42,7 +46,6 @@ class Outbox:
     def note_commit(self) -> None:
         """Only committed events may be published: any other could be made anew after a kill."""
         self._committed = self._db.execute("SELECT max(id) FROM events").fetchone()[0] or 0
-        self._status.unsent_events = self._committed - self.sent
 
     def begin(self, link: Link) -> None:
         """Start over on a new connection."""

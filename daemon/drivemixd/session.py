@@ -17,7 +17,7 @@ from drivemixd.state.database import get_fact, set_fact
 from drivemixd.status import Status
 
 RETRY_S = 0.1, 5.0
-STATUS_S = 10.0
+STATUS_S = 5.0
 ECHO_S = 5.0
 FAREWELL_S = 2.0
 
@@ -75,6 +75,7 @@ class Session:
 
     def deliver(self) -> None:
         """After a commit: publish its events, and acknowledge its messages."""
+        self._status.unsent_events = self.outbox.unsent  # not those that are about to go out
         self.outbox.note_commit()
         if self.link and self.link.alive:
             if self._status.connected:
@@ -156,13 +157,14 @@ class Session:
             topic = self.outbox.settle(packet_id, reason.is_failure) or topics.PREFIX
             if reason.is_failure and "publish" not in self._status.problems:
                 self._status.report("publish", f"the broker refused to publish {topic}: {reason}")
+        self._status.unsent_events = self.outbox.unsent
         self.outbox.send(link)
 
     def _announce(self) -> None:
         """Publish the status: at once if it says something new, and now and then if counts do."""
         summary, since_s = self._status.summary(), time.monotonic() - self._announced_at
         changed = {key for key, value in summary.items() if self._announced.get(key) != value}
-        urgent = changed & {"state", "problems", "model"}
+        urgent = changed & {"state", "healthy", "problems", "model"}
         period_s = 1.0 if changed & {"bad_messages", "vehicles"} else STATUS_S
         if self.link and (urgent or (changed and since_s >= period_s)):
             self._announced, self._announced_at = summary, time.monotonic()
