@@ -17,6 +17,7 @@ import drivemix
 from benchmarks.measuring import DATA, FLEETS, print_table
 from benchmarks.trips import Trip, altered, load_fleet
 from drivemix import Engine, Mark, Model
+from drivemix.events import Drift
 
 RECIPES = {
     "own": (1, 1),
@@ -28,9 +29,9 @@ RECIPES = {
 TESTS = ["drivemix", "whole-trip baseline", "chi-square", "Kolmogorov-Smirnov"]
 
 
-def judge(model: Model, trips: list[Trip]) -> list:
-    engine = Engine(model)
-    return engine.push([r for t in trips for r in (t.readings, Mark("silence"))]) + engine.finish()
+def judge(model: Model, trips: list[Trip], between: tuple[str, ...] = ("silence",)) -> list:
+    engine, marks = Engine(model), [Mark(kind) for kind in between]
+    return engine.push([r for t in trips for r in (t.readings, *marks)]) + engine.finish()
 
 
 class Peers:
@@ -67,7 +68,7 @@ class Peers:
         ]
 
 
-def follow_advice(model: Model, trip: Trip, minutes: dict, donors: list, rng) -> str:
+def follow_advice(model: Model, trip: Trip, minutes: dict, donors: list, rng) -> Drift:
     """Drive on with raw stretches of other trips: a segment of the cluster and both neighbours."""
     extra = []
     for label, owed in minutes.items():
@@ -81,7 +82,8 @@ def follow_advice(model: Model, trip: Trip, minutes: dict, donors: list, rng) ->
             )
             extra.append(Trip(donor.path, donor.readings[start:stop]))
             owed_s -= sum(each.end - each.start for each in three if each.label == label)
-    return judge(model, [trip, *extra])[-1]
+    # Without the pauses, the jumps between the stretches' stamps would count as dropouts.
+    return judge(model, [trip, *extra], ("pause", "resume"))[-1]
 
 
 def one_split(fleet: str, seed: int, options: dict) -> dict[str, list]:
