@@ -2,7 +2,7 @@ import pytest
 
 from drivemix.config import load_config
 from drivemix.errors import InputError
-from tests.reading import write
+from tests.reading import read, write
 
 TEXT = '# Prüfstand\n[signals."Öl"]\nunit = "°C"\nhold = true\n'
 
@@ -18,6 +18,13 @@ def test_dbc_paths_are_relative_to_the_file_but_options_are_not(tmp_path):
     path = write(tmp_path / "car.toml", "dbc = ['car.dbc', 'can1=buses\\body.dbc', '/a=b/c.dbc']")
     own = [f"{tmp_path}/car.dbc", f"can1={tmp_path}/buses/body.dbc", "/a=b/c.dbc"]
     assert load_config(path, ["more.dbc"]).dbc == [*own, "more.dbc"]
+
+
+def test_a_dbc_after_a_bus_may_be_in_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    write(tmp_path / "car.dbc", 'BO_ 1 M: 1 X\n SG_ v : 0|8@1+ (2,0) [0|0] "" X\n')
+    log = write(tmp_path / "trip.log", "(1.0) can0 001#05\n")
+    assert read(log, dbc=["can0=~/car.dbc"]) == ([(1, "v", 10)], {})
 
 
 def test_as_pasted_from_a_page(tmp_path):

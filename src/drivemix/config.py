@@ -103,20 +103,22 @@ def load_config(path: Path | None, dbc: list[str] | None = None) -> Config:
         config = Config.model_validate(_read_toml(path))
     except ValidationError as error:
         raise InputError(f"{path}: {first_problem(error)}") from error
-    own = [rebase_dbc(spec, path.parent) for spec in config.dbc]
+    listed = (split_dbc(spec.replace("\\", "/")) for spec in config.dbc)
+    own = [join_dbc(bus, path.parent / file) for bus, file in listed]
     return config.model_copy(update={"dbc": [*own, *(dbc or [])]})
 
 
-def split_dbc(spec: str) -> tuple[str, str]:
-    """Split `BUS=FILE` after the sign; a bare `FILE` has nothing before it."""
-    bus = re.match(r"[^=/\\]+=", spec)
-    cut = bus.end() if bus and not Path(spec).is_file() else 0
-    return spec[:cut], spec[cut:]
+def split_dbc(spec: str) -> tuple[str, Path]:
+    """The bus, if any, and the file of `[BUS=]FILE`. No shell expands a `~` after the sign."""
+    found = None if Path(spec).is_file() else re.fullmatch(r"([^=/\\]+)=(.+)", spec)
+    bus, file = found.groups() if found else ("", spec)
+    return bus.strip(), Path(file.strip()).expanduser()
 
 
-def rebase_dbc(spec: str, folder: Path) -> str:
-    bus, file = split_dbc(spec)
-    return bus + str(folder / Path(file.replace("\\", "/")).expanduser())
+def join_dbc(bus: str, file: Path) -> str:
+    if bus:
+        return f"{bus}={file.as_posix()}"
+    return ("./" if "=" in str(file) and not file.is_absolute() else "") + file.as_posix()
 
 
 def _read_toml(path: Path) -> dict[str, Any]:

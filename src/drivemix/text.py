@@ -1,19 +1,14 @@
 """Bytes to text, for files that were saved in Unicode or in the Western code page of Windows."""
 
-# Left to rank all code pages, detection takes a lone "°C" for a Korean or Chinese letter. So it
-# only says which of these fit, and the first is taken.
-_NARROW = ["utf_8", "cp1252", "latin_1"]
-_WIDE = ["utf_32", "utf_16", "utf_16_le", "utf_16_be"]
+_ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252", "latin_1"]
 
 
 def encoding_of(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    wide = data.startswith((b"\xff\xfe", b"\xfe\xff")) or data[:4].count(0) >= 2
-    tried = _WIDE if wide else _NARROW
-    matches = from_bytes(data, cp_isolation=tried, threshold=1e9, preemptive_behaviour=False)
-    fitting = [name for match in matches for name in match.could_be_from_charset]
-    return next((name for name in (fitting if wide else tried) if name in fitting), "latin_1")
+    # The library's ranking needs prose: it misjudges a lone "°C". So the first that fits is taken.
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False)
+    return min((name for m in matches for name in m.could_be_from_charset), key=_ENCODINGS.index)
 
 
 def decode_text(data: bytes) -> str:

@@ -4,15 +4,21 @@ import gzip
 import hashlib
 import io
 import zlib
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+CHUNK_BYTES = 1 << 20
+CUT = "cut-off file ends"
+"""What `skipped` calls the place where a file breaks off."""
+
 
 class Content(io.RawIOBase):
-    """Ends early, with `cut` set, where a gzipped file was cut or damaged."""
+    """Ends early where a gzipped file was cut or damaged, which `damage` names for `skipped`."""
 
     def __init__(self, path: Path) -> None:
-        self.cut = False
+        self.damage: str | None = None
         self._file = path.open("rb")
         self.gzipped = self._file.peek(2)[:2] == b"\x1f\x8b"
         self._stream = gzip.GzipFile(fileobj=self._file) if self.gzipped else self._file
@@ -22,15 +28,29 @@ class Content(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         try:
-            return 0 if self.cut else self._stream.readinto1(buffer)
-        except (EOFError, zlib.error, gzip.BadGzipFile):
-            self.cut = True
+            return 0 if self.damage else self._stream.readinto1(buffer)
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            self.damage = CUT if isinstance(error, EOFError) else "damaged gzip streams"
             return 0
 
     def close(self) -> None:
         if hasattr(self, "_file"):
             self._file.close()
         super().close()
+
+
+def is_gzipped(path: Path) -> bool:
+    with Content(path) as content:
+        return content.gzipped
+
+
+def read_chunks(path: Path, skipped: Counter[str], size: int = CHUNK_BYTES) -> Iterator[bytes]:
+    """Chunks are of `size` bytes but for the last, so that compression changes no result."""
+    with io.BufferedReader(content := Content(path)) as stream:
+        while chunk := stream.read(size):
+            yield chunk
+    if content.damage:
+        skipped[content.damage] += 1
 
 
 def first_bytes(path: Path, count: int) -> bytes:

@@ -107,7 +107,7 @@ class RecordLog:
                     yield parser.validate_json(line)
                 except ValidationError:
                     yield None
-            if content.cut and line.endswith(b"\n"):
+            if content.damage and line.endswith(b"\n"):
                 yield None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 
 def describe_skipped(skipped: Mapping[str, int]) -> str:
-    """`3 damaged lines, 1 cut file`, the most frequent first."""
+    """`3 damaged lines, 1 error frame`, the most frequent first."""
     counts = sorted(skipped.items(), key=lambda item: (-item[1], item[0]))
     return ", ".join(f"{n:,} {_singular(what) if n == 1 else what}" for what, n in counts if n)
 

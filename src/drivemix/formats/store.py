@@ -135,7 +135,7 @@ def decoding_key(config: Config) -> str:
     parts = [_code_hash(), config.table.model_dump_json()]
     for bus, file in map(split_dbc, config.dbc):
         try:
-            parts += [bus, hashlib.sha256(Path(file).read_bytes()).hexdigest()]
+            parts += [bus, hashlib.sha256(file.read_bytes()).hexdigest()]
         except OSError as error:
             raise InputError(f"the DBC {file} cannot be read: {error.strerror}") from error
     return key_of(parts)
@@ -147,9 +147,5 @@ def key_of(*parts: object) -> str:
 
 @cache
 def _code_hash() -> str:
-    package = Path(__file__).parents[1]
-    sources = [*package.glob("formats/**/*.py"), *package.glob("kernels/*.py")]
-    sources += [
-        package / name for name in ("units.py", "text.py", "records.py", "survey/measuring.py")
-    ]
-    return hashlib.sha256(b"".join(source.read_bytes() for source in sorted(sources))).hexdigest()
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()

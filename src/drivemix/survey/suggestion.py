@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from drivemix.atomic import replacing
-from drivemix.config import MAX_BYTES, Config, split_dbc
+from drivemix.config import MAX_BYTES, Config, join_dbc, split_dbc
 from drivemix.errors import InputError, printable
 from drivemix.settings import name_key
 from drivemix.survey.choice import NO_CHOICE
@@ -57,10 +57,9 @@ def _first_line(body: bytes) -> bytes:
 def _seen_from(folder: Path, spec: str) -> str:
     """A DBC near the configuration can move with it; any other keeps its whole path."""
     bus, file = split_dbc(spec)
-    whole = Path(file).resolve()
+    whole = file.resolve()
     relative = Path(os.path.relpath(whole, folder.resolve()))
-    path = (whole if relative.parts.count("..") > 1 else relative).as_posix()
-    return f"{bus}./{path}" if "=" in path and not path.startswith("/") else bus + path
+    return join_dbc(bus, whole if relative.parts.count("..") > 1 else relative)
 
 
 def _lines(table: Mapping[str, Any], prefix: str) -> Iterator[str]:

@@ -12,7 +12,7 @@ import can
 import pytest
 
 from drivemix.formats.can import blf
-from drivemix.formats.can.chunks import CUT, read_chunks
+from drivemix.formats.content import CUT, read_chunks
 from tests.formats.can.reading import (
     assert_same_frames,
     frames_from,

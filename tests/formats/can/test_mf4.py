@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 
 from drivemix.errors import InputError
-from drivemix.formats.can.chunks import CUT
 from drivemix.formats.can.opening import open_can_log
+from drivemix.formats.content import CUT
+from drivemix.formats.merging import merge
 from drivemix.formats.mf4 import log as mf4_log
 from drivemix.formats.mf4.formula import evaluate
-from drivemix.formats.mf4.merging import merge
 from drivemix.records import Readings
 from tests.formats.can.mdf import ORIGIN_US, logger_file, signal_file
 from tests.formats.can.reading import (

@@ -13,9 +13,9 @@ import pytest
 
 from drivemix.errors import InputError
 from drivemix.formats.can import text
-from drivemix.formats.can.chunks import CUT, read_chunks
 from drivemix.formats.can.frames import EXTENDED
 from drivemix.formats.can.opening import open_can_log
+from drivemix.formats.content import CUT, read_chunks
 from tests.formats.can.reading import (
     CAR,
     assert_same_frames,

@@ -39,7 +39,7 @@ SAVED = {
     "zeros that pad a cell": CLEAN.replace("47.5", "47.5\0\0"),
     "header changes": "time,Speed,Torque\n0,47.5,1200\ntime,Torque,a,Speed\n.1,-3.5,1,48",
     "UTF-8 with a mark": CLEAN.encode("utf-8-sig"),
-    "UTF-16 without a mark": CLEAN.encode("utf-16-le"),
+    "UTF-16": CLEAN.encode("utf-16"),
     "UTF-16 big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
     "gzipped": gzip.compress(CLEAN.encode()),
     "stacked": "t,name,value\n0,Speed,47.5\n0.1,Speed,48\n0,Torque,1200\n0.1,Torque,-3.5\n",
@@ -87,7 +87,7 @@ def test_a_cut_gzip_keeps_its_whole_rows(tmp_path):
     readings, skipped = read(write(tmp_path / "trip.gz", packed[: len(packed) // 2]))
     assert 1000 < len(readings) < 5000
     assert readings == [(i, "v", 100_000 + i) for i in range(len(readings))]
-    assert skipped == {"cut files": 1}
+    assert skipped == {"cut-off file ends": 1}
 
 
 def test_rows_may_lack_an_empty_last_column_where_that_is_usual(tmp_path):

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from drivemix.formats.can.chunks import CHUNK_BYTES, CUT, read_chunks
 from drivemix.formats.can.frames import Frames
+from drivemix.formats.content import CHUNK_BYTES, CUT, read_chunks
 from drivemix.kernels.can_blf import MAX_OBJECT_BYTES, MIN_FRAME_BYTES, parse_objects
 
 _FILE = struct.Struct("<4xI8xQ16x8H")

@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from string import digits
 
+from drivemix.config import split_dbc
 from drivemix.errors import InputError
 from drivemix.formats.can.dbc import Message, Signal, load_dbc
 from drivemix.formats.can.frames import EXTENDED
@@ -69,17 +70,13 @@ class Catalogue:
 def load_catalogue(dbc_specs: Sequence[str]) -> Catalogue:
     """Load `FILE` or `BUS=FILE` each. Files are parsed once in a process, unless they change."""
     dbcs = []
-    for spec in dbc_specs:
-        bus, _, file = spec.partition("=")
-        if not file or Path(spec).exists():
-            bus, file = "", spec
-        path = Path(file).expanduser()
+    for bus, path in map(split_dbc, dbc_specs):
         try:
             status = path.stat()
             path.open("rb").close()
         except OSError as error:
             raise InputError(f"the DBC file {path} cannot be read: {error.strerror}") from error
-        dbcs.append((bus.strip(), path, (status.st_ino, status.st_size, status.st_mtime_ns)))
+        dbcs.append((bus, path, (status.st_ino, status.st_size, status.st_mtime_ns)))
     return _load(tuple(dbcs))
 
 

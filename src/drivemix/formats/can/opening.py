@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from drivemix.formats.can.chunks import read_head
 from drivemix.formats.can.dialects import find_dialect
+from drivemix.formats.content import first_bytes
 
 if TYPE_CHECKING:
     from drivemix.formats.can.log import CanLog, FrameReader
@@ -18,7 +18,7 @@ _HEAD_BYTES = 1 << 14
 
 def open_can_log(path: Path, dbc_specs: Sequence[str]) -> "CanLog | Mf4Log | None":
     """Open a CAN log or an MF4 file; None for any other. `dbc_specs` are `FILE` or `BUS=FILE`."""
-    head = read_head(path, _HEAD_BYTES)
+    head = first_bytes(path, _HEAD_BYTES)
     if head.startswith((b"MDF     ", b"UnFinMF ")):
         from drivemix.formats.mf4.log import Mf4Log
 

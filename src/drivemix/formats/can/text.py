@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from drivemix.formats.can.chunks import CUT, read_chunks
 from drivemix.formats.can.dialects import Dialect
 from drivemix.formats.can.frames import Frames
+from drivemix.formats.content import CUT, read_chunks
 from drivemix.kernels import can_text as k
 from drivemix.records import MAX_TIME_S
 

@@ -11,7 +11,7 @@ from tempfile import TemporaryFile
 from typing import IO, Any, NamedTuple
 
 from drivemix.errors import InputError
-from drivemix.formats.can.chunks import CUT, is_gzipped, read_chunks
+from drivemix.formats.content import CUT, is_gzipped, read_chunks
 
 MAX_BLOCKS = 2_000_000
 MAX_GZIP_RATIO = 200

@@ -6,9 +6,9 @@ import numpy as np
 
 from drivemix.arrays import Ints
 from drivemix.formats.can.frames import ERROR, EXTENDED, MAX_ID, MAX_STANDARD_ID, REMOTE, Frames
+from drivemix.formats.merging import interleave
 from drivemix.formats.mf4.fields import VARIABLE, Field
 from drivemix.formats.mf4.layout import Group, Layout, Stream
-from drivemix.formats.mf4.merging import interleave
 from drivemix.formats.mf4.payloads import Window
 from drivemix.formats.mf4.records import DAMAGED, Pass, Records
 

@@ -12,16 +12,16 @@ import numpy as np
 
 from drivemix.errors import InputError
 from drivemix.formats.can.census import Census, Counted
-from drivemix.formats.can.chunks import CHUNK_BYTES, CUT
 from drivemix.formats.can.frames import Frames
 from drivemix.formats.can.log import CanLog
 from drivemix.formats.can.unavailable import UNAVAILABLE
+from drivemix.formats.content import CHUNK_BYTES, CUT
 from drivemix.formats.log import Channel
+from drivemix.formats.merging import interleave, merge
 from drivemix.formats.mf4.blocks import open_seekable
 from drivemix.formats.mf4.bus import frame_kind, read_frames
 from drivemix.formats.mf4.fields import FIXED, VIRTUAL, Field
 from drivemix.formats.mf4.layout import Group, Layout, Stream
-from drivemix.formats.mf4.merging import interleave, merge
 from drivemix.formats.mf4.records import DAMAGED, Pass, Records
 from drivemix.records import Readings
 

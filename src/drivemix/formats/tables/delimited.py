@@ -31,7 +31,7 @@ class Delimited:
         start = first_bytes(path, HEAD_BYTES)
         while len(start) > HEAD_BYTES - 64 and start[-1] >= 0x80:  # not inside a character
             start = start[:-2]
-        self._encoding = encoding_of(start.rstrip(b"\0") if b"\0" not in start[:64] else start)
+        self._encoding = encoding_of(start)
         with Content(path) as content:
             pieces = whole_lines(self._text(content), HEAD_BYTES // 4)
             first = list(islice(chain.from_iterable(map(io.StringIO, pieces)), HEAD_ROWS))
@@ -112,12 +112,12 @@ class Delimited:
                     *passed, text = text.split("\n", to_skip)
                     to_skip -= len(passed)
                 last = text[text.rfind("\n") + 1 :]
-                if last and (content.cut or last.count('"') % 2):
+                if last and (content.damage or last.count('"') % 2):
                     text = text.removesuffix(last)
-                    skipped.update([] if content.cut else ["damaged rows"])
+                    skipped.update([] if content.damage else ["damaged rows"])
                 yield text
-            if content.cut:
-                skipped["cut files"] += 1
+            if content.damage:
+                skipped[content.damage] += 1
 
     def _between_headers(self, data: bytes, separator: bytes) -> Iterator[tuple[Row | None, bytes]]:
         """A logger that restarts writes its header again, at times with other columns."""

@@ -6,7 +6,7 @@ from typing import IO
 
 import numpy as np
 
-from drivemix.formats.mf4.merging import merge
+from drivemix.formats.merging import merge
 from drivemix.records import Readings
 
 HELD_READINGS = 1 << 19
