@@ -1,6 +1,7 @@
 """The false-alarm promise, on made-up fleets whose trips come from one known distribution."""
 
 import numpy as np
+import pytest
 
 from drivemix.training.calibration import calibrate
 from drivemix.training.fleet import Fleet, back_to_back
@@ -22,14 +23,17 @@ def alarms(fleet, calibration, sums):
     return (fleet.scores(sums, fleet.whole) > limits(calibration, sums[:, 0])).any()
 
 
-def test_about_one_new_trip_in_twenty_ever_alarms_and_about_as_few_campaigns(monkeypatch):
+@pytest.mark.parametrize(("size", "most"), [(19, 0.07), (35, 0.055)])
+def test_about_one_new_trip_in_twenty_ever_alarms_and_about_as_few_campaigns(
+    monkeypatch, size, most
+):
     monkeypatch.setattr("drivemix.training.calibration._CAMPAIGNS", 100)
     rng, trips, campaigns = np.random.default_rng(1), [], []
     for _ in range(40):
-        fleet = Fleet([random_trip(rng) for _ in range(19)], LAYOUT, -1, [])
+        fleet = Fleet([random_trip(rng) for _ in range(size)], LAYOUT, -1, [])
         calibration = calibrate(fleet, rng)
         new = [random_trip(rng).sums for _ in range(60)]
         trips += [alarms(fleet, calibration, sums) for sums in new]
         campaigns += [alarms(fleet, calibration, back_to_back(new[i::6])) for i in range(6)]
-    assert 0.025 < np.mean(trips) < 0.07
+    assert 0.025 < np.mean(trips) < most
     assert np.mean(campaigns) < 0.1
