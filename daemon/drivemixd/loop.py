@@ -36,7 +36,7 @@ class Loop:
         progress = process.notifier.progress
         self._around = Surroundings(db, self._settings, process.board, progress, sharing)
         self._fleet = Fleet(self._around, self._status, self._intake, process.model)
-        self._session = Session(db, self._settings, self._status, self._intake.filters)
+        self._session = Session(db, self._settings, self._status, self._intake)
         self._receipts = Receipts(db)
         self._router = Router(
             self._session, self._fleet, self._intake, self._receipts, self._status
@@ -176,5 +176,4 @@ class Loop:
         if self._process.reload(self._intake):
             self._fleet.model = self._process.model
             store_model(self._db, self._process.model, self._process.model_file)
-            self._session.follow(self._intake.filters)
             self._db.commit()

@@ -2,6 +2,8 @@
 
 import logging
 import sqlite3
+import time
+from collections.abc import Callable
 
 from drivemixd import topics
 from drivemixd.link import Link
@@ -11,6 +13,11 @@ from drivemixd.status import Status
 
 IN_FLIGHT = 100
 MAX_RETAINED = 1000
+EVENTS_PER_S = 500
+"""A broker acknowledges what it then drops: mosquitto queues only 1,000 messages for a subscriber.
+
+A larger fleet gets one event a second for each vehicle, which is more than it makes.
+"""
 
 log = logging.getLogger(__name__)
 
@@ -18,8 +25,12 @@ log = logging.getLogger(__name__)
 class Outbox:
     """The events table is the queue; the fact `sent` says up to where the broker has it."""
 
-    def __init__(self, db: sqlite3.Connection, status: Status, max_unsent: int) -> None:
-        self._db, self._status, self._max_unsent = db, status, max_unsent
+    def __init__(
+        self, db: sqlite3.Connection, status: Status, max_unsent: int, serves: Callable[[str], bool]
+    ) -> None:
+        self._db, self._status, self._max_unsent, self._serves = db, status, max_unsent, serves
+        self._paced_until = 0.0
+        """Each event moves this on, and it may be at most a second ahead of the clock."""
         self._handed: int = get_fact(db, "sent", 0)
         self._committed: int = self._handed
         self._flying: dict[int, tuple[int, str]] = {}
@@ -29,16 +40,20 @@ class Outbox:
     @property
     def sent(self) -> int:
         """A refused event counts as unsent, and is tried again on the next connection."""
-        waiting = [event for event, _ in self._flying.values()]
-        return min([self._handed + 1, self._first_refused or self._handed + 1, *waiting]) - 1
+        flying = [event for event, _ in self._flying.values()]
+        return min([self._handed + 1, self._first_refused or self._handed + 1, *flying]) - 1
 
     @property
     def unsent(self) -> int:
         return self._committed - self.sent
 
     @property
+    def waiting(self) -> bool:
+        return self._handed < self._committed
+
+    @property
     def idle(self) -> bool:
-        return not self._flying and self._handed == self._committed
+        return not (self._flying or self.waiting)
 
     def save(self) -> None:
         set_fact(self._db, "sent", self.sent)
@@ -48,16 +63,18 @@ class Outbox:
         self._committed = self._db.execute("SELECT max(id) FROM events").fetchone()[0] or 0
 
     def begin(self, link: Link) -> None:
-        """Start over on a new connection."""
+        """Start over on a new connection, with each vehicle's verdict.
+
+        A broker that lost power may have kept our session, and yet retain an older verdict.
+        """
         self._handed, self._flying, self._first_refused = self.sent, {}, None
         if (skipped := self._committed - self._handed - self._max_unsent) > 0:
             log.warning("%d old events stay unpublished; `drivemixd export` has them", skipped)
             self._status.counts["skipped_events"] += skipped
             self._handed += skipped
-        if skipped > 0 or not link.resumed:  # a broker that lost our session lost these too
-            for test in latest_tests(self._db, MAX_RETAINED):
-                if test.drift and test.drift_id and test.drift_id <= self._handed:
-                    link.publish(topics.vehicle_topic(test.vehicle, "drift"), test.drift, 1, True)
+        for test in latest_tests(self._db, MAX_RETAINED):
+            if test.drift and (test.drift_id or 0) <= self._handed and self._serves(test.vehicle):
+                self._publish(link, topics.vehicle_topic(test.vehicle, "drift"), test.drift)
 
     def settle(self, packet_id: int, refused: bool) -> str | None:
         """Take the broker's answer, and return the event's topic if it was to one of ours."""
@@ -67,14 +84,24 @@ class Outbox:
         return topic
 
     def send(self, link: Link) -> None:
-        if self._handed == self._committed or len(self._flying) > IN_FLIGHT // 2:
+        allowed = int((time.monotonic() + 1 - self._paced_until) * self._events_per_s)
+        room = min(IN_FLIGHT - len(self._flying), allowed)
+        if not self.waiting or room < IN_FLIGHT // 2:
             return
         rows = self._db.execute(
             "SELECT events.id, vehicle, type, body FROM events JOIN tests ON key = test"
             " WHERE events.id > ? AND events.id <= ? ORDER BY events.id LIMIT ?",
-            [self._handed, self._committed, IN_FLIGHT - len(self._flying)],
+            [self._handed, self._committed, room],
         ).fetchall()
         for event, vehicle, kind, body in rows:
             topic = topics.vehicle_topic(vehicle, kind)
-            self._flying[link.publish(topic, body, retain=kind == "drift")] = event, topic
+            self._flying[self._publish(link, topic, body)] = event, topic
             self._handed = event
+
+    @property
+    def _events_per_s(self) -> int:
+        return max(EVENTS_PER_S, self._status.vehicles)
+
+    def _publish(self, link: Link, topic: str, body: bytes) -> int:
+        self._paced_until = max(self._paced_until, time.monotonic()) + 1 / self._events_per_s
+        return link.publish(topic, body, retain=topic.endswith("/drift"))

@@ -13,6 +13,7 @@ from drivemixd import topics
 from drivemixd.link import Link, Message
 from drivemixd.outbox import Outbox
 from drivemixd.settings import Settings
+from drivemixd.sources.intake import Intake
 from drivemixd.state.database import get_fact, set_fact
 from drivemixd.status import Status
 
@@ -20,6 +21,7 @@ RETRY_S = 0.1, 5.0
 STATUS_S = 5.0
 ECHO_S = 5.0
 FAREWELL_S = 2.0
+PACE_S = 0.05
 
 log = logging.getLogger(__name__)
 
@@ -30,11 +32,11 @@ class Session:
     """
 
     def __init__(
-        self, db: sqlite3.Connection, settings: Settings, status: Status, filters: list[str]
+        self, db: sqlite3.Connection, settings: Settings, status: Status, intake: Intake
     ) -> None:
         self._db, self._settings, self._status = db, settings, status
         self.status_topic = topics.status_topic(settings.name)
-        self.outbox = Outbox(db, status, settings.max_unsent)
+        self.outbox = Outbox(db, status, settings.max_unsent, intake.serves)
         self.link: Link | None = None
         self.backlog = False
         self._token = ""
@@ -42,36 +44,31 @@ class Session:
         self._echo_due: float | None = None
         self._announced: dict[str, object] = {}
         self._announced_at = 0.0
-        self._filters: list[str] = []
         set_fact(db, "client_id", get_fact(db, "client_id") or f"drivemixd{secrets.token_hex(7)}")
         self._client_id: str = settings.client_id or get_fact(db, "client_id")
-        self.follow(filters)
-
-    def follow(self, filters: list[str]) -> None:
-        """Take these topic filters. Call it with nothing left to acknowledge, and then commit."""
-        wanted = [*filters, topics.CONTROL, self.status_topic]
-        ever = {*json.loads(get_fact(self._db, "filters", "[]")), *wanted}
-        set_fact(self._db, "filters", json.dumps(sorted(ever)))
-        if wanted != self._filters:
-            self._filters, self._stale = wanted, ever.difference(wanted)
-            if self.link:
-                self.link.subscribe(self._filters, self._stale)
+        self._filters = [*intake.filters, topics.CONTROL, self.status_topic]
+        ever = {*json.loads(get_fact(db, "filters", "[]")), *self._filters}
+        set_fact(db, "filters", json.dumps(sorted(ever)))
+        self._stale = ever.difference(self._filters)
 
     def poll(self, timeout_s: float, bell: socket.socket) -> list[Message]:
         if not (link := self.link):
             select.select([bell], [], [], timeout_s)
             return []
-        messages = link.poll(timeout_s, bell)
+        messages = link.poll(min(timeout_s, PACE_S) if self.outbox.waiting else timeout_s, bell)
         if link.granted is not None:
             self._take_grants(link)
         if link.answers:
             self._take_answers(link)
+        if self.outbox.waiting and self._status.connected:
+            self.outbox.send(link)
         return messages
 
     def take_echo(self, payload: bytes) -> None:
         if self._token.encode() in payload:
             self.backlog, self._echo_due = False, None
             self._status.clear("echo")
+            set_fact(self._db, "echoes", self._settings.address)
 
     def deliver(self) -> None:
         """After a commit: publish its events, and acknowledge its messages."""
@@ -94,9 +91,7 @@ class Session:
             self._connect()
         elif self._status.connected:
             if idle and self._echo_due and now > self._echo_due:
-                self.backlog, self._echo_due = False, None
-                problem = f"{self.status_topic} does not come back from the broker"
-                self._status.report("echo", f"{problem}; may this user read and write drivemix/#?")
+                self._miss_echo()
             self._announce()
 
     def close(self, bell: socket.socket) -> None:
@@ -126,6 +121,15 @@ class Session:
         self.outbox.begin(link)
         link.subscribe(self._filters, self._stale)
 
+    def _miss_echo(self) -> None:
+        """Where the status has ever come back, it may only be behind a backlog on a slow line."""
+        self._echo_due = None
+        self.backlog &= get_fact(self._db, "echoes") == self._settings.address
+        problem = f"{self.status_topic} has not come back from the broker"
+        if self.backlog:
+            problem += ", and until it does, input without stamps is not counted"
+        self._status.report("echo", f"{problem}; may this user read and write drivemix/#?")
+
     def _fail(self, problem: str) -> None:
         self.link, self._status.connected = None, False
         self._status.report("broker", problem)
@@ -146,7 +150,6 @@ class Session:
         self._status.connected, self._announced = True, {}
         self._echo_due = time.monotonic() + ECHO_S
         self._announce()
-        self.outbox.send(link)
         if granted := ", ".join(name for name in self._filters[:-1] if name not in refused):
             where = f"{self._settings.address} (MQTT {self._status.protocol})"
             log.info("Subscribed to %s at %s", granted, where)
@@ -158,7 +161,6 @@ class Session:
             if reason.is_failure and "publish" not in self._status.problems:
                 self._status.report("publish", f"the broker refused to publish {topic}: {reason}")
         self._status.unsent_events = self.outbox.unsent
-        self.outbox.send(link)
 
     def _announce(self) -> None:
         """Publish the status: at once if it says something new, and now and then if counts do."""

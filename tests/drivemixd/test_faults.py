@@ -133,6 +133,27 @@ def test_a_broker_that_lost_everything_gets_subscriptions_and_drift_again(mosqui
             assert_same(after.wait_for_end("car"), uninterrupted(Mark("start"), DRIVE))
 
 
+def test_a_broker_that_lost_its_last_seconds_gets_the_final_verdict_again(mosquitto, tmp_path):
+    saved = mosquitto.folder / "mosquitto.db"
+    with Daemon(MODEL, mosquitto.url, tmp_path, "--lean") as daemon:
+        with Subscriber(mosquitto.url) as before:
+            before.command("car", "start")
+            wait_until(before.events)
+            mosquitto.restart()
+            stale = saved.read_bytes()
+            wait_until(before.client.is_connected)
+            before.command("car", "end")
+            final = before.wait_for_end("car")[-1]
+        daemon.stop()
+        mosquitto.stop()
+        saved.write_bytes(stale)
+        mosquitto.start()
+        with Subscriber(mosquitto.url) as after:
+            assert wait_until(after.events)[-1]["state"] == "running"
+            daemon.start()
+            assert after.wait_for_end("car")[-1] == final
+
+
 def test_unstamped_values_count_only_once_the_backlog_is_over(mosquitto, watcher, tmp_path):
     topic = f"vehicles/car/signals/{json.loads(MODEL.read_text())['inputs'][0]['name']}"
     with Daemon(MODEL, mosquitto.url, tmp_path, "--lean") as daemon:

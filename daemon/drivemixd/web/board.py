@@ -20,7 +20,7 @@ from drivemixd.web.inputs import InputHealth
 from drivemixd.web.traces import Traces, describe_traces
 
 STALLED_S = 7.0
-"""A healthy loop turns at least every 5 s, the longest commit interval."""
+"""A healthy loop turns at least every 3 s, or 5 s while it waits for a broker to answer."""
 
 
 @dataclass(slots=True)
