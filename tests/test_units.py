@@ -18,6 +18,12 @@ from drivemix.units import conversion, find_speed, split_unit
         (60, "1/min", 6.2831853, "rad/s"),
         (1, "lb-ft", 1.3558179, "N·m"),
         (1, "MW", 1e9, "mW"),
+        (10, "Meters/second", 36, "km per hour"),
+        (1, "miles/hr", 1.609344, "km/Std"),
+        (9.80665, "metres per second squared", 1, "G"),
+        (32, "degrees Fahrenheit", 0, "deg C"),
+        (6, "deg/sec", 1, "rpm"),
+        (7, "N/A", 7, "km/h"),
         (7, "", 7, "km/h"),
         (7, "ticks", 7, "km/h"),
     ],
@@ -30,6 +36,12 @@ def test_conversion(value, unit, right, target):
 def test_other_quantities_do_not_convert():
     with pytest.raises(InputError, match=r"rpm .* cannot be converted to km/h"):
         conversion("rpm", "km/h")
+
+
+@pytest.mark.parametrize("units", [("yd/s", "km/h"), ("km/h", "yd/s")])
+def test_an_unknown_unit_of_speed_is_not_taken_for_a_known_one(units):
+    with pytest.raises(InputError, match="yd/s is no known unit"):
+        conversion(*units)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 from drivemix.errors import InputError
@@ -14,41 +15,41 @@ _PSI = 6894.757293168
 
 _SPELLINGS: dict[str, dict[str, float]] = {
     "speed": {
-        "km/h kmh kph kmph km/hr km_h kmh-1": 1,
-        "m/s mps m/sec m_s ms-1": 3.6,
+        "km/h kmh kph kmph km_h kmh-1": 1,
+        "m/s mps m_s ms-1": 3.6,
         "cm/s": 0.036,
-        "mph mi/h miles/h mile/h": _MILE / 1000,
+        "mph mi/h": _MILE / 1000,
         "ft/s": 1.09728,
         "kn kt kts knot knots": 1.852,
     },
     "acceleration": {
-        "m/s2 m/s/s m/sec2 mps2 ms-2 m/ss": 1,
+        "m/s2 m/s/s mps2 m_s2 ms-2 m/ss": 1,
         "g": 9.80665,
-        "km/h/s": 1 / 3.6,
+        "km/h/s kph/s": 1 / 3.6,
         "mph/s": _MILE / 3600,
         "ft/s2": 0.3048,
     },
     "rotation": {
-        "rpm 1/min /min min-1 u/min r/min rev/min tr/min": 1,
-        "rad/s rad/sec": 60 / _TURN,
-        "°/s deg/s °/sec deg/sec degrees/s grad/s": 1 / 6,
+        "rpm 1/min /min min-1 u/min r/min rev/min tr/min upm": 1,
+        "rad/s": 60 / _TURN,
+        "°/s dps grad/s": 1 / 6,
     },
-    "angle": {"° deg degree degrees": 1, "rad": 360 / _TURN},
+    "angle": {"°": 1, "rad": 360 / _TURN},
     "time": {
-        "s sec secs second seconds sek sekunden": 1,
+        "s": 1,
         "ms msec millis millisecond milliseconds": 1e-3,
         "us μs usec micros microsecond microseconds": 1e-6,
         "ns nsec nanos nanosecond nanoseconds": 1e-9,
-        "min minutes": 60,
-        "h hr hours": 3600,
+        "min": 60,
+        "h": 3600,
         "d day days": 86400,
     },
-    "length": {"m": 1, "km": 1e3, "cm": 0.01, "mm": 1e-3, "mi mile miles": _MILE, "ft": 0.3048},
-    "torque": {"nm": 1, "knm": 1e3, "lbft lb-ft lbfft ftlb ft-lb ft-lbs": 1.3558179483314},
+    "length": {"m": 1, "km": 1e3, "cm": 0.01, "mm": 1e-3, "mi": _MILE, "ft": 0.3048},
+    "torque": {"nm n-m": 1, "knm": 1e3, "lbft lb-ft lbfft ftlb ft-lb ft-lbs": 1.3558179483314},
     "power": {"w watt watts": 1, "kw": 1e3, "hp bhp": 745.69987158227, "ps": 735.49875},
     "energy": {"j": 1, "kj": 1e3, "wh": 3600, "kwh": 3.6e6},
     "voltage": {"v volt volts": 1, "mv": 1e-3, "kv": 1e3},
-    "current": {"a amp amps ampere": 1, "ma": 1e-3},
+    "current": {"a amp amps ampere amperes": 1, "ma": 1e-3},
     "pressure": {
         "pa": 1,
         "hpa mbar": 100,
@@ -58,8 +59,8 @@ _SPELLINGS: dict[str, dict[str, float]] = {
         "psi": _PSI,
         "inhg": 3386.389,
     },
-    "mass flow": {"g/s g/sec grams/sec": 1, "kg/h": 1 / 3.6, "kg/s": 1e3, "lb/min": 7.5598728333},
-    "volume flow": {"l/h l/hr": 1, "l/min": 60, "l/s": 3600, "ml/s": 3.6, "gal/h": 3.785411784},
+    "mass flow": {"g/s gram/s grams/s": 1, "kg/h": 1 / 3.6, "kg/s": 1e3, "lb/min": 7.5598728333},
+    "volume flow": {"l/h": 1, "l/min": 60, "l/s": 3600, "ml/s": 3.6, "gal/h": 3.785411784},
     "percentage": {"% percent pct": 1},
 }
 
@@ -85,14 +86,36 @@ _UNITS = {
     for spellings, factor in units.items()
     for spelling in spellings.split()
 }
-_UNITS |= dict.fromkeys(["°c", "c", "degc", "celsius", "oc"], Unit("temperature", 1))
-_UNITS |= dict.fromkeys(["°f", "f", "degf", "fahrenheit"], Unit("temperature", 5 / 9, -160 / 9))
+_UNITS |= dict.fromkeys(["°c", "c", "degc", "celsius", "°celsius", "oc"], Unit("temperature", 1))
+_UNITS |= dict.fromkeys(
+    ["°f", "f", "degf", "fahrenheit", "°fahrenheit"], Unit("temperature", 5 / 9, -160 / 9)
+)
 _UNITS |= dict.fromkeys(["k", "kelvin"], Unit("temperature", 1, -273.15))
 _TOLD_BY_CASE = {
     "kN": Unit("force", 1e3),
     "N": Unit("force", 1),
     "MW": Unit("power", 1e6),
     "mW": Unit("power", 1e-3),
+}
+
+_SPELT_OUT = {
+    word: short
+    for short, spellings in {
+        "/": "per pro",
+        "s": "sec secs second seconds sek sekunde sekunden",
+        "min": "minute minutes",
+        "h": "hr hrs hour hours std stunde",
+        "m": "meter meters metre metres",
+        "km": "kilometer kilometers kilometre kilometres",
+        "mi": "mile miles",
+        "ft": "foot feet",
+        "l": "liter liters litre litres",
+        "°": "deg degree degrees",
+        "rad": "radian radians",
+        "rev": "revs revolutions",
+        "2": "squared",
+    }.items()
+    for word in spellings.split()
 }
 
 _BRACKETED = re.compile(r"(.*[^\s_])[\s_]*(?:\[([^\[\]]*)[\])]|\(([^()\[\]]*)\))", re.DOTALL)
@@ -108,8 +131,11 @@ _OTHER_SPEEDS = re.compile(
 _TURNING = re.compile(r"engine|motor|fan|shaft|turbo|pump|rotor|steer|wiper|blower|\b(eng|rpm)\b")
 
 
+@lru_cache(maxsize=4096)
 def known_unit(unit: str) -> Unit | None:
-    plain = re.sub(r"[\s^*·.Â]", "", unicodedata.normalize("NFKC", unit)).replace("\u2212", "-")
+    plain = unicodedata.normalize("NFKC", unit).replace("\u2212", "-").replace("_per_", "/")
+    plain = re.sub("[A-Za-z]+", lambda word: _SPELT_OUT.get(word[0].lower(), word[0]), plain)
+    plain = re.sub(r"[\s^*·.Â]", "", plain)
     return _TOLD_BY_CASE.get(plain) or _UNITS.get(plain.casefold())
 
 
@@ -138,9 +164,15 @@ def speed_unit_in(name: str) -> str:
 
 
 def conversion(from_unit: str, to_unit: str) -> tuple[float, float]:
-    """Return `(factor, offset)`: the identity unless both units are known."""
+    """Return `(factor, offset)`: the identity unless both units are known.
+
+    A speed's unit must be known if it looks like one, as a wrong factor there passes for driving.
+    """
     source, target = known_unit(from_unit), known_unit(to_unit)
     if source is None or target is None:
+        unknown, other = (to_unit, from_unit) if source else (from_unit, to_unit)
+        if to_kmh(other) and "/" in unknown and unknown.casefold() != "n/a":
+            raise InputError(f"{unknown} is no known unit, so it cannot be matched with {other}")
         return 1.0, 0.0
     if source.quantity != target.quantity:
         raise InputError(

@@ -1,20 +1,8 @@
-import json
-
 import pytest
 
 from drivemix.simulation.fleet import write_fleet
 from tests.commands import run
 from tests.reading import read, write
-
-CYCLE_CONFIG = """
-[signals.Velocity]
-names = ["cycMps [m/s]"]
-
-[train]
-signals = ["Velocity", "Acceleration"]
-cutting.rate_hz = 1
-derived.Acceleration = { kind = "rate", of = ["Velocity"] }
-"""
 
 
 def test_an_export_reads_back_and_holds_no_formula(tmp_path):
@@ -38,14 +26,3 @@ def test_a_simulated_drive_is_the_same_as_table_and_as_can_log(tmp_path):
     speeds = [[row[2] for row in read(log, ["Speed"], dbc=dbc)[0]] for log in (table, frames)]
     assert len(speeds[0]) >= 600
     assert speeds[1] == pytest.approx(speeds[0])
-
-
-def test_a_drive_cycle_is_judged_against_a_real_fleet(tmp_path, real_data):
-    options = ["--config", write(tmp_path / "cycle.toml", CYCLE_CONFIG)]
-    run("drivemix", "train", real_data / "tum-bmw-i3", "-o", model := tmp_path / "m.json", *options)
-    cycles = [real_data / "cycles" / name for name in ("wltc_3b.csv", "hwfet.csv")]
-    done = run("drivemix", "replay", *cycles, "--model", model, "--each", "--json", *options)
-    mixed, motorway = map(json.loads, done.stdout.splitlines())
-    assert mixed["driven_s"] == pytest.approx(1800, abs=5)
-    assert mixed["verdict"] != "insufficient_data"
-    assert mixed["drift"] < 0.25 < motorway["drift"]

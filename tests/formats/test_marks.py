@@ -38,8 +38,9 @@ def read(tmp_path):
         'stop,"late,\nhard",1203250,1200000,b.csv\n',
         "log,start time,end time,label\na.csv,1:01.5,00:01:04,Überholen\nb.csv,20:00,20:03.25,stop",
         HEADER + ",[ms],s,\na.csv,61500,64 s,Überholen\nb.csv,20 min,1203.25,stop\n",
+        PLAIN.replace(HEADER, HEADER + ",-,-,\n"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_reads_the_table_however_it_was_saved(read, content):
     assert read(content) == EXPECTED

@@ -21,7 +21,8 @@ from drivemix.records import Readings
 from drivemix.settings import name_key
 from drivemix.units import conversion, known_unit, split_unit
 
-SWITCH_WORDS = {"true": 1.0, "false": 0.0, "on": 1.0, "off": 0.0, "wahr": 1.0, "falsch": 0.0}
+SWITCH_WORDS = dict.fromkeys(["true", "on", "yes", "wahr"], 1.0)
+SWITCH_WORDS |= dict.fromkeys(["false", "off", "no", "falsch"], 0.0)
 
 _CLOSE = 1e-7
 """A DBC's factor or a 32-bit float leaves round-off: 65535 * 0.01 must still equal 655.35."""

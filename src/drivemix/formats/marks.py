@@ -104,10 +104,12 @@ def _read_cells(path: Path, text: str) -> tuple[list[float], dict[str, Row], str
             if places := _places(header):
                 rows = _rows(path, table[at:], places, separator)
                 where, first = next(iter(rows.items()), ("", [""] * len(places)))
-                if all(units := [time_unit_s(cell.strip("[]() ")) for cell in first[1:3]]):
+                below = [cell.strip("[]() ") for cell in first[1:3]]
+                units = [_unit_s(path, header[place]) for place in places[1:3]]
+                if all(time_unit_s(cell) or cell == "-" for cell in below):
                     del rows[where]
-                    return [unit or 1.0 for unit in units], rows, separator
-                return [_unit_s(path, header[place]) for place in places[1:3]], rows, separator
+                    units = [time_unit_s(c) or unit for c, unit in zip(below, units, strict=True)]
+                return units, rows, separator
     raise InputError(f"{path} has no header with one column each for log, start, end and label")
 
 

@@ -26,6 +26,7 @@ _BY_NAME = {
 }
 _MOTION = re.compile(r"acc|speed|vel|rate|force|jerk|slip|\b[ag]\b")
 _CONTROLS = re.compile(r"pedal|accelerator|throttle|brake|steer|brems|lenk|\bgas\b")
+_ACCELERATOR = re.compile(r"accelerator|throttle|\bgas\b|^(?!.*(br[aek]|clutch|kuppl)).*pedal")
 _ANSWERS = re.compile(
     r"torque|yaw|accel|moment|drehzahl|beschl|\b(rpm|trq|tq|gear|gang|load)\b"
     r"|(engine|motor) speed"
@@ -39,6 +40,10 @@ def names_driving(tally: Tally) -> int:
     if _CONTROLS.search(name):
         return 2
     return int(bool(_ANSWERS.search(name)) and not _VERTICAL.search(name))
+
+
+def names_accelerator(tally: Tally) -> bool:
+    return bool(_ACCELERATOR.search(" ".join(words(tally.name))))
 
 
 def is_stepwise(tally: Tally) -> bool:

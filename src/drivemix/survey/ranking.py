@@ -10,7 +10,14 @@ from drivemix.arrays import Floats
 from drivemix.kernels import survey as k
 from drivemix.settings import name_key
 from drivemix.survey.fleet import Survey
-from drivemix.survey.kinds import MIN_RATE_HZ, QUALITY, is_stepwise, names_driving, objection
+from drivemix.survey.kinds import (
+    MIN_RATE_HZ,
+    QUALITY,
+    is_stepwise,
+    names_accelerator,
+    names_driving,
+    objection,
+)
 from drivemix.survey.tally import Tally, column
 from drivemix.units import known_unit, speed_likeness
 
@@ -61,7 +68,7 @@ def _choose(survey: Survey, speed: Tally | None, fit: list[Tally], presence: flo
         count = f"{len(shared)} of the {len(lead.drives)} drives that have {lead.name}"
         if _hours(shared, survey) < presence * _hours(lead.drives, survey):
             reason: str | None = f"in only {count}"
-        elif speed and relevance < MIN_RELEVANCE and not names_driving(tally):
+        elif speed and relevance < MIN_RELEVANCE and not _earns_by_name(tally, chosen):
             reason = f"hardly follows speed and acceleration (R = {relevance:.2f})"
         else:
             reason = _scarcity(tally, lead, survey) or _twin(tally, chosen, survey.rows)
@@ -76,6 +83,12 @@ def _choose(survey: Survey, speed: Tally | None, fit: list[Tally], presence: flo
         chosen.append(Ranked(tally, True, reason if shared == drives else f"{reason}; in {count}"))
         drives = shared
     return chosen + others
+
+
+def _earns_by_name(tally: Tally, chosen: list[Ranked]) -> bool:
+    """Steering or braking need not follow the motion. Beside a pedal that does, a throttle must."""
+    second = names_accelerator(tally) and any(names_accelerator(each.tally) for each in chosen)
+    return bool(names_driving(tally)) and not second
 
 
 def _twin(tally: Tally, chosen: list[Ranked], rows: int) -> str | None:

@@ -34,6 +34,8 @@ SAVED = {
     "typographic minus": CLEAN.replace("-", "\u2212"),
     "accounting minus": CLEAN.replace("-3.5", "(3.5)"),
     "notes above": "Log Time,10:15:00,\nRate,10,\nStart time,Driver,\n10:15:00,Kim,\n,,\n" + CLEAN,
+    "wide notes above": "Log Time,10:15:00,,Start Time,0.000,s\nRate,10,Hz,End Time,0.100,s\n\n"
+    "Time,Speed,Torque\ns,km/h,Nm\n\n" + ROWS,
     "comments": "# van 3\ntime,Speed,Torque\n0.0,47.5,1200\n# lap 2\n\n0.1,48,-3.5\n",
     "zeros after a power cut": CLEAN + "\0" * 5000,
     "zeros that pad a cell": CLEAN.replace("47.5", "47.5\0\0"),
@@ -66,6 +68,7 @@ def test_quoted_text_may_hold_separators_and_line_ends(tmp_path):
         ("soon,1,2", {"rows without a time": 1}),
         ("1e300,1,2", {"rows without a time": 1}),
         ("0.05,fault,1.2.3", {"unreadable cells": 2}),
+        ("0.05,inf,", {"invalid values": 1}),
         ("0.05,NaN,-", {}),
     ],
 )
@@ -96,9 +99,29 @@ def test_rows_may_lack_an_empty_last_column_where_that_is_usual(tmp_path):
     assert ([value for *_, value in readings], skipped) == ([1, 2, 3, 4, 5], {})
 
 
-def test_decimal_commas_may_start_late(tmp_path):
-    text = "time;v\n" + "".join(f"{i};0\n" for i in range(1000)) + "1000;1,25\n"
-    assert read(write(tmp_path / "trip.csv", text))[0][-1] == (1000, "v", 1.25)
+@pytest.mark.parametrize("separator", ";\t")
+@pytest.mark.parametrize("mark", ".,")
+def test_decimals_may_start_late(separator, mark, tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_CHARS", 500)
+    cells = ["0"] * 1000 + ["0.512"] + ["12.345"] * 200
+    text = "time;v\n" + "".join(f"{i};{cell}\n" for i, cell in enumerate(cells))
+    path = write(tmp_path / "trip.csv", text.replace(";", separator).replace(".", mark))
+    assert [value for *_, value in read(path)[0]] == [float(cell) for cell in cells]
+
+
+def test_a_first_row_without_a_time_is_counted(tmp_path):
+    text = CLEAN.replace("\n0.0", "\n,1,2\n0.0")
+    assert read(write(tmp_path / "trip.csv", text)) == (RIGHT, {"rows without a time": 1})
+
+
+def test_a_column_that_changes_its_unit_is_counted(tmp_path):
+    path = write(tmp_path / "trip.csv", "time,12V,v [km/h]\n0,1,5\ntime,12V,v [mph]\n1,1,3\n")
+    assert read(path, ["v"]) == ([(0, "v", 5)], {"cells under a changed header": 1})
+
+
+def test_accents_may_be_characters_of_their_own(tmp_path):
+    path = write(tmp_path / "trip.csv", "time,signal,value\n0,O\u0308l,1\n1,\xd6l,2\n")
+    assert read(path, ["\xd6l"]) == ([(0, "\xd6l", 1), (1, "\xd6l", 2)], {})
 
 
 @pytest.mark.parametrize(("mark", "value"), [(".", 1.234), (",", 1234)])
@@ -118,6 +141,7 @@ def test_an_ambiguous_number_needs_a_setting(mark, value, tmp_path):
         ("time,Speed\n0,0,47,5\n0,1,48,0\n", "more cells"),
         ("time,a,time,b\n0,1,0,2\n0.1,1,0.5,2\n", "several time columns"),
         ("time,v\n3,1\n2,1\n1,1\n0,1\n", "oldest first"),
+        ("time,VIN,v\n0,a,1\n0,b,9\n1,a,2\n1,b,9\n", "several vehicles"),
         (b"PK\x03\x04" + bytes(40), "save it as CSV"),
         ("x" * 3_000_000, "a line of more than"),
     ],

@@ -46,6 +46,8 @@ def possible_days(text: str, order: str | None = None) -> dict[str, int]:
         text = f"{text[:4]}-{text[4:6]}-{text[6:]}"
     if re.fullmatch(r"[3-7][0-9]{4}", text):
         return {"ymd": int(text) - SPREADSHEET_1970}
+    if elapsed := re.fullmatch(r"([0-9]{1,4}) days?", text):  # a duration, as pandas writes it
+        return {"ymd": int(elapsed[1])}
     numbers = re.findall(r"[0-9]+", text)
     names = re.findall(r"[^\W\d_]{3,}", text.casefold())
     months = [month for name in names if (month := _MONTH.get(name[:4]) or _MONTH.get(name[:3]))]

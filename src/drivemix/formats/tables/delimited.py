@@ -16,6 +16,7 @@ from drivemix.formats.content import Content, first_bytes
 from drivemix.formats.tables.header import Head, Row, find_header, is_stamp, name_columns
 from drivemix.formats.tables.lines import FIELD, plain_cells, whole_lines, whole_rows
 from drivemix.text import encoding_of
+from drivemix.units import split_unit
 
 HEAD_BYTES = 1 << 18
 HEAD_ROWS = 400
@@ -101,6 +102,10 @@ class Delimited:
                 places = {c: c if same else _place(self._header[c], header) for c in columns}
                 read = {p: marks.get(c) for c, p in places.items() if p is not None}
                 frame = _parse(rows, separator, len(header), read)
+                stems = {split_unit(name)[0] for name in header}
+                for column in (c for c, p in places.items() if p is None):
+                    if self.head.names[column] in stems:
+                        skipped["cells under a changed header"] += frame.height
                 nothing = pl.repeat(None, frame.height, dtype=pl.String, eager=True)
                 yield {c: nothing if p is None else frame[str(p)] for c, p in places.items()}
 
@@ -128,7 +133,8 @@ class Delimited:
         while at >= 0:
             begin, end = data.rfind(b"\n", 0, at) + 1, data.index(b"\n", at) + 1
             cells = [cell.strip() for cell in data[begin:end].decode().split(separator.decode())]
-            if names[0] in cells and len(_trimmed(cells)) > 1 and not any(map(is_stamp, cells)):
+            is_data = any(map(is_stamp, set(cells).difference(self._header)))
+            if names[0] in cells and len(_trimmed(cells)) > 1 and not is_data:
                 yield header, data[start:begin]
                 header, start = _trimmed(cells), end
             at = data.find(sought, end)

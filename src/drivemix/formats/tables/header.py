@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from drivemix.formats.tables.dates import clock_parts, possible_days
 from drivemix.formats.tables.numbers import NO_VALUE, is_number, split_suffix
@@ -57,6 +58,8 @@ def time_likeness(header: str, configured: str | None = None) -> int:
         return 2 * (name_key(split_unit(configured)[0]) == name_key(name))
     if (known := known_unit(unit)) and known.quantity != "time":
         return 0
+    if header == "T":  # as often a temperature
+        return 1
     parts = words(name)
     own = _TIME_NAMES | _SHORT_NAMES
     rest = [w for w in parts if w not in own and w not in _QUALIFIERS and not time_unit_s(w)]
@@ -89,7 +92,7 @@ def find_header(rows: Sequence[Row], time_name: str | None) -> tuple[int, int] |
             if best and place > best[1] + _ROWS_OF_NOTES:
                 break
             own = [cell for cell in row if cell]
-            if len(row) < 2 or len(set(own)) <= len(names) or _mostly_data(own):
+            if len(row) < 2 or len(set(own)) <= len(names) or _mostly_data(own) or _is_note(own):
                 continue
             if best and place > best[1] and len(names.intersection(own)) >= 2:
                 break  # the header again, with more columns
@@ -102,10 +105,21 @@ def find_header(rows: Sequence[Row], time_name: str | None) -> tuple[int, int] |
                 p for p in below for c in columns if c < len(rows[p]) > 1 and fits(rows[p][c])
             )
             if (start := next(starts, None)) is not None:
+                # Rows of numbers above it have lost their stamps, and must be counted.
+                while _mostly_data([cell for cell in rows[start - 1] if cell]):
+                    start -= 1
                 best, names = (place, start), set(own)
         if best:
             return best
     return None
+
+
+def _is_note(cells: Row) -> bool:
+    """`Log Time, 10:15:00, Start Time, 0.0` gives times, where a header would only name them."""
+    return any(
+        (clock_parts(value) or (is_number(value) and not value.isdecimal())) and time_likeness(key)
+        for key, value in pairwise(cells)
+    )
 
 
 def _mostly_data(cells: Row) -> bool:

@@ -106,7 +106,7 @@ class LongTable(Table):
     def _read_rows(self, chosen: Sequence[int], skipped: Counter[str]) -> Iterator[Readings]:
         places = {self.channels[channel]: place for place, channel in enumerate(chosen)}
         signals = {label: places[c] for label, c in self._labelled.items() if c in places}
-        texts, notation = self._texts(), self._notation(self._value)
+        texts = self._texts()
         own_words = [place for place, channel in enumerate(chosen) if channel in texts]
         for time_us, valid, cells in self._blocks([self._value], self._label_places, skipped):
             known = self._labels(cells).replace_strict(signals, default=-1, return_dtype=pl.Int32)
@@ -115,5 +115,5 @@ class LongTable(Table):
             groups = [(signal == place, texts[chosen[place]]) for place in own_words]
             for members, said in [*groups, (~np.isin(signal, own_words), SWITCH_WORDS)]:
                 part = cells[self._value].gather(rows[members])
-                value[members] = self._values(part, notation, said, skipped)
+                value[members] = self._values(self._value, part, said, skipped)
             yield without_blanks(Readings(time_us[rows], signal, value))

@@ -1,10 +1,12 @@
 """What wide and long tables share: the time, and how numbers are written."""
 
+import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 import polars as pl
@@ -15,26 +17,24 @@ from drivemix.errors import InputError
 from drivemix.formats.log import Channel
 from drivemix.formats.mapping import text_values
 from drivemix.formats.names import Catalogue
-from drivemix.formats.tables.delimited import Delimited
-from drivemix.formats.tables.numbers import (
-    Notation,
-    decimal_mark,
-    is_ambiguous,
-    read_numbers,
-)
+from drivemix.formats.tables.delimited import HEAD_ROWS, Delimited
+from drivemix.formats.tables.header import Head
+from drivemix.formats.tables.numbers import Notation, decimal_mark, is_ambiguous, read_numbers
 from drivemix.formats.tables.parquet import Parquet
 from drivemix.formats.tables.stamps import Stamps
 from drivemix.formats.tables.timing import find_time
 from drivemix.records import Readings
-from drivemix.units import speed_unit_in
+from drivemix.units import speed_unit_in, words
 
 Cells = dict[int, pl.Series]
+
+_VEHICLE_COLUMNS = {"vehicle", "vehicleid", "vehid", "vin", "car", "carid", "fahrzeug"}
 
 
 def table_channel(name: str, unit: str, group: str = "") -> Channel:
     if name[:2] in ("'=", "'+", "'-", "'@"):  # kept from running as a formula
         name = name[1:]
-    return Channel(name, unit or speed_unit_in(name), group)
+    return Channel(unicodedata.normalize("NFC", name), unit or speed_unit_in(name), group)
 
 
 class Table(ABC):
@@ -42,6 +42,9 @@ class Table(ABC):
         self._cells, self._config = cells, config
         self._head, self._suffixes = cells.head.without_units_in_cells()
         self._shown_mark = decimal_mark(cell for row in self._head.rows for cell in row)
+        self._later_cells: dict[int, list[str]] = {}
+        """Per column, some cells from below the head that have a point or a comma."""
+        _check_one_vehicle(self._head)
         self._time = find_time(self._head, config.table, self._shown_mark or ".")
         self._time_places = [p for p in (self._time.place, self._time.date_place) if p is not None]
 
@@ -82,7 +85,7 @@ class Table(ABC):
 
     def _mark(self, place: int) -> str:
         """A column's decimal mark: as set, or as its own cells show, or else the table's."""
-        cells = self._head.column(place)
+        cells = self._head.column(place) + self._later_cells.get(place, [])
         if mark := self._config.table.decimal or decimal_mark(cells) or self._shown_mark:
             return mark
         separator = self._cells.separator
@@ -132,16 +135,32 @@ class Table(ABC):
             for place in catalogue.matches(name)
         }
 
-    @staticmethod
     def _values(
-        cells: pl.Series, notation: Notation, texts: Mapping[str, float], skipped: Counter[str]
+        self, place: int, cells: pl.Series, texts: Mapping[str, float], skipped: Counter[str]
     ) -> Floats:
-        values, unreadable = read_numbers(cells, notation, texts)
+        # A vehicle that stands at first gives only whole numbers, which show no decimal mark.
+        if cells.dtype == pl.String and not decimal_mark(self._later_cells.get(place, [])):
+            marked = cells.filter(cells.str.contains(r"\d[.,]\d")).head(HEAD_ROWS)
+            suffix = self._suffixes.get(place, "")
+            self._later_cells[place] = [c.strip().removesuffix(suffix).strip() for c in marked]
+        values, unreadable = read_numbers(cells, self._notation(place), texts)
         if unreadable:
             skipped["unreadable cells"] += unreadable
         return values.to_numpy()
 
 
+def _check_one_vehicle(head: Head) -> None:
+    """Vehicles whose rows take turns would read as one that jumps between their values."""
+    for place, name in enumerate(head.names):
+        if "".join(words(name)) in _VEHICLE_COLUMNS:
+            turns = [vehicle for vehicle, _ in groupby(head.column(place))]
+            if len(turns) > len(set(turns)):
+                raise InputError(
+                    f'it mixes the rows of several vehicles ("{turns[0]}" and "{turns[1]}" in '
+                    f'"{name}"); save a file for each'
+                )
+
+
 def without_blanks(block: Readings) -> Readings:
-    present = np.isfinite(block.value)
+    present = ~np.isnan(block.value)
     return block if present.all() else block[present]

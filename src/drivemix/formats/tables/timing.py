@@ -78,9 +78,10 @@ def _choose_column(head: Head, configured: str | None) -> int:
             else "it has no time column; name it as `table.time` in the configuration"
         )
     best = [place for place, like in likeness.items() if like == max(likeness.values())]
-    if len(best) > 1:  # "T" may be a temperature, and "Date" is no time of day
+    if len(best) > 1:  # "t" may be a temperature, and "Date" is no time of day
+        best = [place for place in best if not _is_fraction(head, place)] or best
         best = [place for place in best if _rises(head.column(place), 0.9)] or best
-        best.sort(key=lambda place: words(head.names[place]) in (["date"], ["datum"]))
+        best.sort(key=lambda place: words(head.names[place]) in (["t"], ["date"], ["datum"]))
     twins = [place for place in best if head.names[place] == head.names[best[0]]]
     same_unit = [place for place in twins if head.units[place] == head.units[best[0]]]
     if any(head.column(place) != head.column(best[0]) for place in same_unit):
@@ -107,6 +108,17 @@ def _rises(cells: list[str], share: float) -> bool:
     return sum(a <= b for a, b in pairwise(numbers)) >= share * (len(numbers) - 1)
 
 
+def _is_fraction(head: Head, place: int) -> bool:
+    """Whether a column such as `ms` starts over each second of another."""
+    cells, unit_s = head.column(place), _stated_unit_s(head.names[place], head.units[place]) or 1
+    whole = all(cell.isdecimal() and len(cell) < 10 for cell in cells)
+    return whole and max(map(int, cells)) * unit_s < 1 and not _rises(cells, 1)
+
+
+def _stated_unit_s(name: str, unit: str) -> float | None:
+    return next(filter(None, map(time_unit_s, [unit, *words(name)[::-1]])), None)
+
+
 def _is_date(cell: str) -> bool:
     return cell.count(".") == 2 and not {":", ","} & set(cell)
 
@@ -123,7 +135,7 @@ def _scale(name: str, stated: str, numbers: list[float]) -> tuple[float, float]:
     """The unit and the origin, in seconds, of a time that is given as numbers."""
     typical = median(numbers)
     step = median_low([b - a for a, b in pairwise(numbers) if b > a] or [0])
-    unit_s = time_unit_s(stated) or next(filter(None, map(time_unit_s, words(name)[::-1])), None)
+    unit_s = _stated_unit_s(name, stated)
     is_day = _SPREADSHEET_DAYS[0] < typical < _SPREADSHEET_DAYS[1]
     if is_day and (unit_s == 86400 or (unit_s is None and 0 < step < 5e-5)):
         return 86400, -86400 * SPREADSHEET_1970

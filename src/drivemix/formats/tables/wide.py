@@ -30,7 +30,6 @@ class WideTable(Table):
 
     def read(self, chosen: Sequence[int], skipped: Counter[str]) -> Iterator[Readings]:
         places, texts = [self._places[channel] for channel in chosen], self._texts()
-        notations = [self._notation(place) for place in places]
         for time_us, valid, cells in self._blocks(places, [], skipped):
             rows = slice(None) if valid.all() else np.flatnonzero(valid)
             time_us = time_us[rows]
@@ -38,6 +37,6 @@ class WideTable(Table):
             for at, (channel, place) in enumerate(zip(chosen, places, strict=True)):
                 column = cells[place] if isinstance(rows, slice) else cells[place].gather(rows)
                 said = texts.get(channel, SWITCH_WORDS)
-                table[:, at] = self._values(column, notations[at], said, skipped)
+                table[:, at] = self._values(place, column, said, skipped)
             signal = np.tile(np.arange(len(places), dtype=np.int32), len(table))
             yield without_blanks(Readings(np.repeat(time_us, len(places)), signal, table.ravel()))
