@@ -95,8 +95,10 @@ def test_no_alarm_is_said_only_where_one_could_have_been_raised(fleet_model, sma
 def test_without_speed_the_intensity_alarm_is_unable_to_tell(fleet_model):
     model = fleet_model.model_copy(update={"speed": None, "load": None})
     page = report(model, live(model, 12))
-    assert "Intensity Unable to tell: the model has no speed signal" in page.section("Alarms")
+    assert "Unable to tell: the model has no speed signal" in page.section("Intensity")
+    assert "Mix No alarm. Intensity Unable to tell" in page.section("Alarms")
     assert "Alarms None for mix" in page.text
+    assert "With an alarm Unable to tell" in report(model, *[live(model, 12)] * 2).text
 
 
 def test_an_alarm_is_told_and_marked_on_its_curve(fleet_model):

@@ -34,6 +34,15 @@ def test_only_a_representative_test_passes_in_junit(campaign, tmp_path):
     assert campaign.final.reasons[0] in root.find(".//failure").get("message")
 
 
+def test_junit_says_no_alarm_only_of_a_kind_that_could_have_been_raised(campaign, tmp_path):
+    calm = campaign.final.model_copy(update={"alarms": []})
+    finals = [calm, calm.model_copy(update={"intensity": None})]
+    write_junit([replace(campaign, final=final) for final in finals], [], tmp_path / "j")
+    usual, speedless = (each.text for each in ElementTree.parse(tmp_path / "j").iter("system-out"))
+    assert "mix alarm: none\nintensity alarm: none\n" in usual
+    assert "mix alarm: none\nintensity alarm: unable to tell: " in speedless
+
+
 @given(name=st.text(st.characters(exclude_categories=()), min_size=1))
 @example(name=f"{AWKWARD}]]>\x00\x1b\udcff\uffff")
 def test_junit_is_well_formed_whatever_the_names(campaign, tmp_path, name):

@@ -50,10 +50,11 @@ def _facts(result: TestResult) -> list[str]:
             f"share of {label}: {share:.1%}, fleet {final.fleet_shares[label]:.1%}"
             for label, share in final.shares.items()
         ),
-        *(f"alarm: {alarm.kind}: {alarm.text}" for alarm in final.alarms),
     ]
-    if not final.alarms:
-        why = why_no_alarm(final)
-        lines.append(f"alarms: unable to tell: {why}" if why else "alarms: none")
+    raised: dict[str, str] = {alarm.kind: alarm.text for alarm in final.alarms}
+    for kind in "mix", "intensity":
+        why = why_no_alarm(final, kind)
+        silent = f"unable to tell: {why}" if why else "none"
+        lines.append(f"{kind} alarm: {raised.get(kind, silent)}")
     lines += [f"the model was trained on {each.name}" for each in result.drives if each.trained_on]
     return [*lines, f"model: {final.model}"]

@@ -31,12 +31,14 @@ def with_unit(name: str, unit: str) -> str:
     return f"{name} [{unit}]" if unit else name
 
 
-def why_no_alarm(drift: Drift) -> str | None:
-    """Why no alarm could have been raised. None if the lack of one means something."""
+def why_no_alarm(drift: Drift, kind: str | None = None) -> str | None:
+    """Why an alarm of this kind, or of some kind, could not have been raised. None if it could."""
     if drift.false_alarm_rate is None:
         return "the model was trained on too few trips"
     if drift.driven_s < FIRST_LOOK_S:
         return f"alarms are checked from {FIRST_LOOK_S // 60} minutes of driving on"
+    if drift.intensity is None and kind != "mix":
+        return "an intensity alarm takes a speed signal and a minute of moving"
     return None
 
 
@@ -51,7 +53,7 @@ def model_facts(model: Model) -> dict[str, str]:
         templates = counted(len(assigner.templates), "DTW template")
         facts["Assigner"] = f"the nearest of {templates} ({assigner.measure.name})"
     if quality.stability is not None:
-        facts["Stability"] = f"{quality.stability:.2f} across seeds (1 is the same clusters)"
+        facts["Stability"] = f"{quality.stability:.2f} when fitted anew (1 is the same clusters)"
     if quality.no_verdict:
         facts["Power"] = f"NO VERDICT: {quality.no_verdict}"
     else:
