@@ -21,7 +21,9 @@ def logs(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def study(logs):
-    return compare_sources({name: [logs / name] for name in ("town", "motorway")}, SIGNALS, jobs=1)
+    return compare_sources(
+        {"town": logs / "town", "motorway": [logs / "motorway"]}, SIGNALS, jobs=1
+    )
 
 
 def by_key(study):
@@ -55,6 +57,12 @@ def test_a_collapsed_model_gives_no_finding(study):
     assert model.clusters[0].share > 0.8
     assert not model.usable
     assert model.finding.startswith("Unusable")
+
+
+def test_a_source_given_as_text_is_one_path(logs, monkeypatch):
+    monkeypatch.chdir(logs)
+    with pytest.raises(InputError, match='source "b": absent: No such'):
+        compare_sources({"a": "town", "b": "absent"})
 
 
 def test_a_source_is_like_itself(logs):

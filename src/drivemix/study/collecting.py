@@ -1,10 +1,9 @@
 """Cut the logs of all sources on one common scale, and pool their segments."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from drivemix.config import Config
 from drivemix.errors import InputError
 from drivemix.formats.drives import Drive, resolve_signals
 from drivemix.frontend import Frontend
-from drivemix.logs import find_logs
+from drivemix.logs import Logs, find_logs
 from drivemix.parallel import map_each
 from drivemix.segments import Segments
 from drivemix.settings import name_key
@@ -40,7 +39,7 @@ class _Tally:
 
 
 def collect(
-    logs: Mapping[str, Sequence[Path]], config: Config, seed: int, jobs: int | None, most: int
+    logs: Mapping[str, Logs], config: Config, seed: int, jobs: int | None, most: int
 ) -> Collection:
     """Keep at most `most` segments of each source."""
     notes: list[str] = []
@@ -82,7 +81,7 @@ def collect(
     return Collection(frontend, sources, tables, notes)
 
 
-def _find(name: str, paths: Sequence[Path], config: Config, notes: list[str]) -> list[Drive]:
+def _find(name: str, paths: Logs, config: Config, notes: list[str]) -> list[Drive]:
     """In the order of their hashes, so that results do not depend on how logs are listed."""
     with _naming(name):
         found = find_logs(paths, config, notes.append)

@@ -1,12 +1,12 @@
 """Run the whole study."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 
 from drivemix.config import Config
 from drivemix.errors import InputError
+from drivemix.logs import Logs
 from drivemix.study.collecting import Collection, collect
 from drivemix.study.findings import Pool, interpret, summarise
 from drivemix.study.models import fit_models
@@ -22,7 +22,7 @@ MIN_SEGMENTS = 20
 
 
 def compare_sources(
-    logs: Mapping[str, Sequence[str | Path]],
+    logs: Mapping[str, Logs],
     signals: Sequence[str] = (),
     config: Config | None = None,
     seed: int = 0,
@@ -30,15 +30,14 @@ def compare_sources(
 ) -> Study:
     """Cluster the segments of all sources together, with the paper's fusion and counting.
 
-    `logs` maps each source's name to its files or folders.
+    `logs` maps each source's name to a file or folder, or to several.
     """
     if not 2 <= len(logs) <= MAX_SOURCES:
         raise InputError(
             f"a comparison takes 2 to {MAX_SOURCES} sources with different names, not {len(logs)}"
         )
     config = paper_config(config or Config(), signals)
-    paths = {name: [Path(each) for each in own] for name, own in logs.items()}
-    collection = collect(paths, config, seed, jobs, MAX_SEGMENTS // len(logs))
+    collection = collect(logs, config, seed, jobs, MAX_SEGMENTS // len(logs))
     return study_collection(collection, config, seed)
 
 

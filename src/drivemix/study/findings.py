@@ -22,11 +22,10 @@ from drivemix.study.result import (
     StudyCluster,
 )
 from drivemix.study.table import Table
+from drivemix.verdict.shares import LEAST_PART, NOTABLE_SHARE
 
 COLLAPSED = 0.8
 """A model with more than this in one cluster is unusable."""
-_MATTERS = 0.02
-_ENOUGH = 0.25
 
 
 @dataclass(frozen=True)
@@ -109,14 +108,14 @@ def _clusters(pool: Pool, labels: Ints, outside: str) -> list[StudyCluster]:
     for name, rows in zip(names, members, strict=False):
         fractions = np.bincount(pool.source[rows], minlength=len(totals)) / totals
         shares = dict(zip(pool.names, fractions.tolist(), strict=True))
-        most = fractions.max()
+        least = LEAST_PART * fractions.max() if fractions.max() >= NOTABLE_SHARE else 0
         clusters.append(
             StudyCluster(
                 name=name,
                 segments=len(rows),
                 share=len(rows) / len(labels),
                 shares=shares,
-                lacking=[n for n in shares if most >= _MATTERS and shares[n] < _ENOUGH * most],
+                lacking=[source for source, share in shares.items() if share < least],
                 boxes=np.percentile(means[rows], [5, 25, 50, 75, 95], axis=0).T.tolist(),
             )
         )
