@@ -1,5 +1,6 @@
 """Leave-one-out accuracy of each DTW measure on manoeuvres that a public data set labels."""
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -80,7 +81,7 @@ def peer_summed(x: Floats, y: Floats) -> float:
 
 def main() -> None:
     if not (DATA / "manoeuvres").is_dir():
-        print("The labelled manoeuvres are not here; skipped.")
+        print("The labelled manoeuvres are not here; skipped.", file=sys.stderr)
         return
     series, labels = read_manoeuvres(DATA / "manoeuvres")
     peers = {"dependent": peer_ndim.distance_fast, "independent, summed": peer_summed}

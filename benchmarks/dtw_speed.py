@@ -12,7 +12,7 @@ from dtaidistance import dtw_cc, dtw_ndim
 from joblib import cpu_count
 
 from benchmarks.measuring import DATA, FLEETS, cpu_seconds, print_table
-from drivemix import dtw
+from drivemix import dtw, replay, train
 from drivemix.arrays import Floats
 from drivemix.config import Config, Train
 from drivemix.formats.drives import find_drives
@@ -130,6 +130,18 @@ def search_rows() -> Iterator[list[object]]:
         yield [fleet, f"windows of {lengths}", band or "none", *races]
 
 
+def model_row(fleet: str) -> list[str]:
+    logs, quiet = sorted((DATA / fleet).iterdir()), lambda _: None
+    fit = partial(train, signals=FLEETS[fleet], assign="dtw", jobs=1, tell=quiet)
+    replay(logs[0], fit(logs[:2]), tell=quiet)
+    started = time.process_time()
+    model = fit(logs)
+    trained = time.process_time()
+    driven_s = replay(logs, model, tell=quiet).final.driven_s
+    speed = driven_s / (time.process_time() - trained)
+    return [fleet, f"{driven_s / 3600:.1f}", f"{trained - started:.0f}", f"{speed:,.0f}x"]
+
+
 def matrix_rows() -> Iterator[list[object]]:
     series = [walk(steps) for steps in rng.integers(1000, 2001, 500)]
     dtw.pairwise(series[:2])
@@ -162,6 +174,13 @@ def main() -> None:
             " and must find the same distance.",
             ["Fleet", "Series", "Band", "Of 50", "Of 500"],
             search_rows(),
+        )
+        print_table(
+            "DTW models",
+            "`train --assign dtw` on a whole fleet, and `replay` of it as one test, in CPU time"
+            " with one job, on logs that were decoded before.",
+            ["Fleet", "Hours", "Training, s", "Replay, times real time"],
+            map(model_row, FLEETS),
         )
     print_table(
         "DTW matrix",

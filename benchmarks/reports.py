@@ -1,31 +1,17 @@
 """How long a report on a 20-hour campaign takes, and how large it is."""
 
-import os
-import resource
-import subprocess
-import sysconfig
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import drivemix
 from benchmarks.measuring import DATA, FLEETS, print_table
+from benchmarks.processes import timed
 from drivemix.simulation.drive import SIGNALS
 from drivemix.simulation.fleet import write_fleet
 
 HOURS = 20
-ROUNDS = 3
-
-
-def _timed(arguments: Sequence[object], cache: Path) -> tuple[float, float]:
-    """The whole command's wall and CPU seconds."""
-    command = [Path(sysconfig.get_path("scripts"), "drivemix"), *arguments]
-    environment = os.environ | {"DRIVEMIX_CACHE_DIR": str(cache)}
-    before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    subprocess.run(list(map(str, command)), check=True, capture_output=True, env=environment)
-    wall_s, after = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
-    return wall_s, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+ROUNDS = 2
 
 
 def _rows(name: str, logs: list[Path], signals: list[str], folder: Path) -> Iterator[list[str]]:
@@ -34,17 +20,21 @@ def _rows(name: str, logs: list[Path], signals: list[str], folder: Path) -> Iter
     campaign, hours = [], 0.0
     while hours < HOURS:
         campaign.append(logs[len(campaign)])
-        hours += drivemix.replay(campaign[-1], model).final.driven_s / 3600
+        hours += drivemix.replay(campaign[-1], model, tell=lambda _: None).final.driven_s / 3600
     replay = ["replay", *campaign, "--model", folder / "model.json"]
     for options in [], ["--report"], ["--each", "--report"]:
         arguments = [*replay, *options, report] if options else replay
         caches = [folder / f"{name}-{len(options)}-{turn}" for turn in range(ROUNDS)]
-        first, again = (min(_timed(arguments, cache) for cache in caches) for _ in range(2))
+        environments = [{"DRIVEMIX_CACHE_DIR": str(cache)} for cache in caches]
+        first, again = (
+            min(timed("drivemix", *arguments, env=each)[0] for each in environments)
+            for _ in range(2)
+        )
         yield [
             f"{name}, {hours:.1f} h in {len(campaign)} logs",
             f"`{' '.join(['replay', *options])}`",
-            f"{first[0]:.1f} ({first[1]:.1f})",
-            f"{again[0]:.1f} ({again[1]:.1f})",
+            f"{first:.1f}",
+            f"{again:.1f}",
             f"{report.stat().st_size / 1e6:.2f}" if options else "",
         ]
 
@@ -58,8 +48,8 @@ def main() -> None:
             rows += _rows("KIT", logs, FLEETS["kit-seat-leon"], folder)
     print_table(
         "Reports",
-        f"The whole command's wall time, with its CPU time in brackets, best of {ROUNDS}: on logs "
-        "that drivemix has not read before, and on the same logs again.",
+        f"The whole command's wall time, best of {ROUNDS}: on logs that drivemix has not read"
+        " before, and on the same logs again.",
         ["Campaign", "Command", "First, s", "Again, s", "Report, MB"],
         rows,
     )
