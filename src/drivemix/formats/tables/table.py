@@ -138,8 +138,10 @@ class Table(ABC):
     def _values(
         self, place: int, cells: pl.Series, texts: Mapping[str, float], skipped: Counter[str]
     ) -> Floats:
+        if cells.dtype != pl.String:
+            return cells.cast(pl.Float64, strict=False).to_numpy()
         # A vehicle that stands at first gives only whole numbers, which show no decimal mark.
-        if cells.dtype == pl.String and not decimal_mark(self._later_cells.get(place, [])):
+        if not decimal_mark(self._later_cells.get(place, [])):
             marked = cells.filter(cells.str.contains(r"\d[.,]\d")).head(HEAD_ROWS)
             suffix = self._suffixes.get(place, "")
             self._later_cells[place] = [c.strip().removesuffix(suffix).strip() for c in marked]
