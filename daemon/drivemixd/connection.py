@@ -197,8 +197,8 @@ def _tls_context(settings: BrokerSettings) -> ssl.SSLContext:
 
 
 def _shake_hands(client: Client, address: str, patience_s: float) -> Connection:
-    answers: list[tuple[ConnectFlags, ReasonCode]] = []
-    client.on_connect = lambda _, __, flags, reason, ___: answers.append((flags, reason))
+    answers: list[tuple[ConnectFlags, ReasonCode, Properties]] = []
+    client.on_connect = lambda _, __, *answer: answers.append(answer)
     try:
         client.reconnect()
     except ssl.SSLCertVerificationError as error:
@@ -222,10 +222,13 @@ def _shake_hands(client: Client, address: str, patience_s: float) -> Connection:
         raise _WrongVersion(
             f"the broker at {address} hung up; it may need TLS, a client certificate or a login"
         )
-    flags, reason = answers[0]
+    flags, reason, properties = answers[0]
     if reason == "Unsupported protocol version":
         raise _WrongVersion(f"the broker at {address} refused this version of MQTT")
     if reason.is_failure:
         what = "login" if str(reason) in _BAD_LOGIN else "connection"
         raise BrokerError(f"the broker at {address} refused the {what}: {reason}")
+    if client.protocol == MQTTProtocolVersion.MQTTv5:
+        # paho sends 20 ahead whatever the broker allows, and its setter refuses once connected.
+        client._max_inflight_messages = getattr(properties, "ReceiveMaximum", 65_535)
     return Connection(client, flags.session_present)

@@ -23,7 +23,7 @@ def export_test(
 ) -> None:
     if not (record or events or model):
         raise InputError("say what to write: -o FILE, --events FILE or --save-model MODEL.json")
-    check_outputs([record, events, model], folder.glob(f"{FILE}*"))
+    check_outputs([events, model], folder.glob(f"{FILE}*"), table=record)
     with reading(folder) as db:
         row = require_test(db, test)
         if record:

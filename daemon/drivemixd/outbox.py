@@ -11,7 +11,9 @@ from drivemixd.state.database import get_fact, set_fact
 from drivemixd.state.results import latest_tests
 from drivemixd.status import Status
 
-IN_FLIGHT = 100
+IN_FLIGHT = 500
+"""Room for a whole commit's events: the broker's answers come behind all new input."""
+SMALLEST_BATCH = 50
 MAX_RETAINED = 1000
 EVENTS_PER_S = 500
 """A broker acknowledges what it then drops: mosquitto queues only 1,000 messages for a subscriber.
@@ -86,7 +88,7 @@ class Outbox:
     def send(self, link: Link) -> None:
         allowed = int((time.monotonic() + 1 - self._paced_until) * self._events_per_s)
         room = min(IN_FLIGHT - len(self._flying), allowed)
-        if not self.waiting or room < IN_FLIGHT // 2:
+        if not self.waiting or room < SMALLEST_BATCH:
             return
         rows = self._db.execute(
             "SELECT events.id, vehicle, type, body FROM events JOIN tests ON key = test"
