@@ -15,7 +15,7 @@ RUNS = {
     "engine": ["engine"],
     "scale": ["scale"],
     "commands": ["commands"],
-    "can_logs": ["can_logs"],
+    "can_logs": ["can_logs", "--replay-gb", "2"],
     "tables": ["tables"],
     "dtw_speed": ["dtw_speed"],
     "dtw_manoeuvres": ["dtw_manoeuvres"],

@@ -176,3 +176,10 @@ def test_uncompiled_kernels_give_the_same_events_without_numba(fleet_model, tmp_
     engine = Engine(fleet_model)
     events = engine.push(readings) + engine.finish()
     assert lean.decode().splitlines() == [event.model_dump_json() for event in events]
+
+
+def test_dates_and_misspelt_marks_are_refused(fleet_model):
+    with pytest.raises(InputError, match="must be seconds"):
+        Engine(fleet_model).feed(np.array(["2026-01-01"], "datetime64[ms]"), {"Speed": [1]})
+    with pytest.raises(InputError, match='no mark "stop"'):
+        Mark("stop")

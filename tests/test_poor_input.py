@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import drivemix
 from drivemix import Engine, Readings
 from drivemix.settings import SignalTiming, Timing
 from tests.drives import NAMES, drive, judge, only
@@ -33,6 +34,7 @@ def test_a_sensor_that_goes_off_is_named_while_it_is_off(fleet_model):
     gap, last = engine.finish()
     assert (gap.start, gap.end, gap.cause, gap.signal) == (900, 1800, "missing", "Torque")
     assert (last.driven_s, last.left_out[0].seconds) == (900, 900)
+    assert "Once it is good, drive 45 more min or start a new test" in last.advice.text
 
 
 @pytest.mark.parametrize(
@@ -81,7 +83,7 @@ def test_long_parking_counts_for_three_minutes_and_is_no_fault(fleet_model):
     _, values = drive(1, 15)
     standing = values[values[:, SPEED] == 0][-1]
     noise = np.random.default_rng(0).normal(size=(72_000, 9)) * (np.abs(standing) > 0) * 0.02
-    moving = np.flatnonzero(values[:, SPEED] >= 1)[-1] + 1
+    moving = np.flatnonzero(values[:, SPEED] >= 3)[-1] + 1
     values = np.vstack([values[:moving], standing + noise])
     last = judge(fleet_model, np.arange(len(values)) / 10, values)[-1]
     assert (last.driven_s, last.left_out) == (pytest.approx(moving / 10 + 180), [])
@@ -91,11 +93,48 @@ def test_long_parking_counts_for_three_minutes_and_is_no_fault(fleet_model):
 def test_a_parked_car_that_repeats_its_last_speed_neither_drives_on_nor_spoils_the_test(
     fleet_model,
 ):
-    _, values = drive(1, 15, route="motorway")
-    values = np.vstack([values[:6000], np.tile(values[5999], (72_000, 1))])
+    _, values = drive(1, 15, route="town")
+    end = np.flatnonzero((values[:, SPEED] > 8) & (values[:, SPEED] < 20))[-1] + 1
+    values = np.vstack([values[:end], np.tile(values[end - 1], (72_000, 1))])
     last = judge(fleet_model, np.arange(len(values)) / 10, values)[-1]
-    assert (last.driven_s, last.parked_s) == pytest.approx((660, 7020), abs=1)
+    assert (last.driven_s, last.parked_s) == pytest.approx((end / 10 + 60, 7020), abs=1)
     assert last.verdict == "not_representative"
+
+
+def test_input_that_freezes_on_the_motorway_is_no_parking(fleet_model):
+    time_s, values = drive(1, 30, route="motorway")
+    values[9000:] = values[8999]
+    last = judge(fleet_model, time_s, values)[-1]
+    assert (last.verdict, worst(last)[0], last.parked_s) == ("insufficient_data", "stuck", 0)
+
+
+def test_a_speed_that_jitters_at_rest_is_parked_all_the_same(fleet_model):
+    _, values = drive(1, 15)
+    values = np.tile(values[values[:, SPEED] == 0][-1], (36_000, 1))
+    values[:, SPEED] = np.abs(np.random.default_rng(0).normal(0, 0.5, 36_000))
+    assert judge(fleet_model, np.arange(36_000) / 10, values)[-1].driven_s == 180
+
+
+@pytest.mark.parametrize(("hole_s", "lost_s"), [(1700, 1700), (8000, 0)])
+def test_a_long_hole_at_speed_is_lost_driving_up_to_two_hours(fleet_model, hole_s, lost_s):
+    time_s, values = drive(1, 20, route="motorway")
+    time_s[6000:] += hole_s
+    assert sum(each.seconds for each in judge(fleet_model, time_s, values)[-1].left_out) == lost_s
+
+
+def test_dropouts_count_without_a_speed_signal_too(fleet_folder):
+    model = drivemix.train(fleet_folder, ["Torque", "Current"])
+    time_s, values = drive(1, 31)
+    kept = time_s // 60 % 2 == 0
+    last = judge(model, time_s[kept], values[kept][:, [TORQUE, NAMES.index("Current")]])[-1]
+    assert (last.verdict, last.left_out[0].seconds) == ("insufficient_data", 900)
+
+
+@pytest.mark.parametrize(("seconds", "judged"), [(80, True), (100, False)])
+def test_driving_beyond_the_fleets_range_has_a_tighter_limit(fleet_model, seconds, judged):
+    time_s, values = drive(1, 30)
+    values[9000 : 9000 + 10 * seconds, SPEED] += 300
+    assert (judge(fleet_model, time_s, values)[-1].verdict != "insufficient_data") == judged
 
 
 @pytest.mark.parametrize("factor", [3.6, 1 / 3.6, 1 / 1.609])

@@ -95,10 +95,11 @@ class Config(Strict):
         return Timing(reorder_s=self.reorder_s, quiet_s=self.quiet_s, signals=signals)
 
 
-def load_config(path: Path | None, dbc: list[str] | None = None) -> Config:
+def load_config(path: str | Path | None, dbc: list[str] | None = None) -> Config:
     """Read `--config` and add `--dbc`. The file's own DBC paths are relative to the file."""
     if path is None:
         return Config(dbc=dbc or [])
+    path = Path(path)
     try:
         config = Config.model_validate(_read_toml(path))
     except ValidationError as error:

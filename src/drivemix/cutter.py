@@ -33,11 +33,13 @@ class Cutter:
         self.sampler = Sampler(frontend.inputs, timing, cutting.step_us)
         self.screen = Screen(frontend)
         self.gaps = Gaps()
-        self.deriver = Deriver(
-            [each.name for each in frontend.inputs],
-            {each.name: each.derived for each in frontend.signals},
-            cutting.rate_hz,
-        )
+        inputs, speed = [each.name for each in frontend.inputs], frontend.speed
+        recipes = {each.name: each.derived for each in frontend.signals}
+        self.deriver = Deriver(inputs, recipes, cutting.rate_hz)
+        # The screen needs the speed, which may be derived, also where it leaves samples out.
+        own = {speed.name: recipes[speed.name]} if speed else {}
+        self._speedometer = Deriver(inputs, own, cutting.rate_hz)
+        self._to_kmh = speed.to_kmh if speed else 1.0
         self.smoother = Smoother(frontend)
         self.segmenter = Segmenter(cutting, len(frontend.signals))
         self.state = CutterState()
@@ -48,6 +50,7 @@ class Cutter:
         return {
             "clock": self.sampler.clock,
             "align": self.sampler.aligner,
+            "speed": self._speedometer,
             "screen": self.screen,
             "gaps": self.gaps,
             "derive": self.deriver,
@@ -74,10 +77,11 @@ class Cutter:
             if grid is None:
                 yield from self._end_run()
                 yield from self.gaps.end_stretch()
+                self._speedometer.flush()
                 continue
-            yield from self.gaps.resume(grid.start_us, self.screen.is_moving(grid.values[0]))
-            self.gaps.state.moving = self.screen.is_moving(grid.values[-1])
-            for start, stop, cause, signal in self.screen.push(grid):
+            kmh = abs(self._speedometer.push(grid.values).ravel()) * self._to_kmh
+            yield from self.gaps.resume(grid.start_us, kmh)
+            for start, stop, cause, signal in self.screen.push(grid, kmh):
                 start_us, end_us = (grid.start_us + row * self._step_us for row in (start, stop))
                 if cause:
                     yield from self._end_run()

@@ -42,7 +42,7 @@ class Engine:
         watch: Watch | None = None,
     ) -> None:
         self.model = model
-        self.timing = timing or Timing()
+        self.timing = Timing.model_validate(timing or {})
         self._watch = watch
         self._cutter = Cutter(model, self.timing)
         self._assign = make_assigner(model.assigner)
@@ -99,7 +99,7 @@ class Engine:
         gap = self._cutter.gaps.state
         if gap.cause is None:
             return None
-        return gap.cause, self.model.inputs[gap.signal].name if gap.signal >= 0 else None
+        return gap.cause, self.model.input_name(gap.signal)
 
     def now(self) -> str | None:
         """A provisional label for the newest few seconds, which no segment covers yet."""

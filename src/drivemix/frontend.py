@@ -9,8 +9,10 @@ from drivemix.arrays import Floats
 from drivemix.settings import MAX_SIGNALS, Age, Cutting, Derived, Strict
 
 NO_LIMIT = 1e12
-STILL_KMH = 1.0
-"""Below this speed the car stands."""
+STILL_KMH = 3.0
+"""Below this speed the car stands: a satellite receiver at rest jitters by 1 or 2 km/h."""
+UNDER_WAY_KMH = 30.0
+"""No trip ends above this speed: input that stops or freezes there has failed."""
 
 
 class Limits(Strict):
@@ -94,6 +96,10 @@ class Frontend(Strict):
     @property
     def deviations(self) -> Floats:
         return np.array([signal.deviation for signal in self.signals])
+
+    def input_name(self, index: int) -> str | None:
+        """None for -1, which blames no input."""
+        return self.inputs[index].name if index >= 0 else None
 
     def kmh(self, scaled_speed: Floats) -> Floats:
         """Undo the speed's scaling. Reversing counts as moving."""

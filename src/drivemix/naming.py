@@ -19,7 +19,7 @@ def quantity(value: float, unit: str) -> str:
     return f"{rounded + 0:g} {unit}".strip()
 
 
-def describe(frontend: Frontend, means: Floats, deviations: Floats, trends: Floats) -> str:
+def describe(frontend: Frontend, means: Floats, trends: Floats) -> str:
     """Name one cluster so that it reads after "more minutes of". Arrays are per signal."""
     if frontend.speed is None:
         return _mention(frontend, means, int(np.abs(_scaled(frontend, means)).argmax()))
@@ -37,14 +37,12 @@ def describe(frontend: Frontend, means: Floats, deviations: Floats, trends: Floa
     return f"cruising at {speed}"
 
 
-def name_clusters(
-    frontend: Frontend, means: Floats, deviations: Floats, trends: Floats
-) -> list[str]:
+def name_clusters(frontend: Frontend, means: Floats, trends: Floats) -> list[str]:
     """Distinct names for clusters given as arrays of shape (clusters, signals).
 
     Namesakes are told apart by the signal in which they differ most.
     """
-    plain = [describe(frontend, *rows) for rows in zip(means, deviations, trends, strict=True)]
+    plain = [describe(frontend, *rows) for rows in zip(means, trends, strict=True)]
     names, used = [], Counter[str]()
     for name, own in zip(plain, means, strict=True):
         namesakes = _scaled(frontend, means[np.array(plain) == name])

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,8 @@ from drivemix.errors import InputError
 
 MAX_TIME_S = 4e12
 """Stamps beyond this, either way, are refused: their differences would overflow 64 bits."""
+
+MarkKind = Literal["start", "pause", "resume", "end", "silence", "drive"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +51,8 @@ class Readings:
     @classmethod
     def from_table(cls, time_s: ArrayLike, values: ArrayLike) -> Self:
         """Take times of shape (rows,) and values of shape (rows, signals). NaN is no reading."""
+        if np.asarray(time_s).dtype.kind in "mM":
+            raise InputError("times must be seconds: divide a span by np.timedelta64(1, 's')")
         times = np.atleast_1d(np.asarray(time_s, np.float64))
         table = np.atleast_2d(np.asarray(values, np.float64))
         if times.ndim != 1 or table.ndim != 2 or len(table) != len(times):
@@ -73,9 +77,13 @@ class Mark:
     - `drive` does the same, and puts `name` on the segments that follow.
     """
 
-    kind: Literal["start", "pause", "resume", "end", "silence", "drive"]
+    kind: MarkKind
     name: str = ""
     note: str = ""
+
+    def __post_init__(self) -> None:
+        if self.kind not in get_args(MarkKind):
+            raise InputError(f'no mark "{self.kind}"; there are {", ".join(get_args(MarkKind))}')
 
 
 Record = Readings | Mark

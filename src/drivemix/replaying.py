@@ -10,8 +10,10 @@ from drivemix.config import Config
 from drivemix.engine import Engine
 from drivemix.errors import InputError
 from drivemix.events import Drift, Event
+from drivemix.formats.cache import read_cached
 from drivemix.formats.drives import Drive, read_drive, recorded_timing
 from drivemix.formats.log import Channel
+from drivemix.formats.skipped import describe_skipped
 from drivemix.kernels.jit import LEAN
 from drivemix.logs import Logs, Tell, find_logs, warn
 from drivemix.model import Model
@@ -30,7 +32,19 @@ def replay(logs: Logs, model: Model, config: Config | None = None, tell: Tell = 
     found = find_logs(logs, config, tell)
     if found.unusable:
         raise InputError(found.unusable[0])
-    return replay_test(found.drives, model, config, keep_events=True)
+    result = replay_test(found.drives, model, config, keep_events=True)
+    tell_doubts([result], tell)
+    return result
+
+
+def tell_doubts(results: Sequence[TestResult], tell: Tell) -> None:
+    drives = [drive for result in results for drive in result.drives]
+    for drive in drives:
+        if drive.skipped:
+            tell(f"{drive.name}: skipped {describe_skipped(Counter(drive.skipped))}")
+    if known := [drive.name for drive in drives if drive.trained_on]:
+        more = f" and {len(known) - 3} more" if len(known) > 3 else ""
+        tell(f"the model was trained on {', '.join(known[:3])}{more}, which flatters the result")
 
 
 def replay_each(
@@ -41,7 +55,7 @@ def replay_each(
 
 
 def _replay_one(drive: Drive, model: Model, config: Config, keep_events: bool) -> TestResult:
-    return replay_test([drive], model, config, keep_events)
+    return replay_test([drive], model, config, keep_events, cached=True)
 
 
 def replay_test(
@@ -50,10 +64,16 @@ def replay_test(
     config: Config,
     keep_events: bool,
     sink: Sink | None = None,
+    cached: bool = False,
 ) -> TestResult:
-    """Judge drives as one test. `sink` is given the events as they are made."""
+    """Judge drives as one test. `sink` is given the events as they are made.
+
+    In a campaign, a signal that one drive lacks is poor input; alone, it is an error.
+    """
+    read = read_cached if cached else partial(read_drive, partial=len(drives) > 1)
     name = drives[0].name if len(drives) == 1 else f"{drives[0].name} and {len(drives) - 1} more"
     engine = Engine(model, recorded_timing(drives[0]) or config.timing, "replay", name)
+    wanted = [Channel(each.name, each.unit) for each in model.inputs]
     kept: list[Event] = []
     observe = _observer(model) if (keep_events or sink) and not LEAN else list
     seen, results = np.zeros(len(model.inputs), np.bool_), []
@@ -67,7 +87,7 @@ def replay_test(
 
     for drive in drives:
         skipped, before = Counter[str](), Counter(engine.dropped)
-        for record in _records(drive, model, config, skipped, len(drives) > 1):
+        for record in _records(drive, read(drive, wanted, config, skipped)):
             if isinstance(record, Readings) and not seen.all():
                 seen[record.signal] = True
             give(engine.push(record))
@@ -87,14 +107,10 @@ def _observer(model: Model) -> Callable[[Sequence[Event]], list[Event]]:
     return Observers(model).annotate
 
 
-def _records(
-    drive: Drive, model: Model, config: Config, skipped: Counter[str], in_campaign: bool
-) -> Iterator[Record]:
-    """In a campaign, a signal that one drive lacks is poor input; alone, it is an error."""
-    wanted = [Channel(each.name, each.unit) for each in model.inputs]
+def _records(drive: Drive, read: Iterator[Record]) -> Iterator[Record]:
     yield from (Mark("resume"), Mark("drive", drive.name))
     empty = True
-    for record in read_drive(drive, wanted, config, skipped, partial=in_campaign):
+    for record in read:
         empty = False
         if isinstance(record, Readings):
             yield from (record[start : start + _BLOCK] for start in range(0, len(record), _BLOCK))

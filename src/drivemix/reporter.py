@@ -101,7 +101,7 @@ class Reporter:
             start=omission.start_us / 1e6,
             end=omission.end_us / 1e6,
             cause=omission.cause,
-            signal=self._model.inputs[omission.signal].name if omission.signal >= 0 else None,
+            signal=self._model.input_name(omission.signal),
             drive=state.drive,
         )
 
@@ -111,8 +111,9 @@ class Reporter:
         reasons: list[str] = []
         advice = NOTHING
         if tally.verdict != "representative":
-            lost = self._tally.lost_part(standing.driven_s)
-            reasons, advice = self._explain(standing, tally.left_out, lost, tally.kept_since_s)
+            reasons, advice = self._explain(
+                standing, tally.left_out, tally.needed_s, tally.kept_since_s
+            )
         fields = {
             "vehicle": state.vehicle,
             "test": state.test,

@@ -46,7 +46,8 @@ def test_scaling_and_shares_are_the_fleets_own(fleet_folder, fleet_model):
     values = np.vstack([np.loadtxt(p, delimiter=",", skiprows=1) for p in fleet_folder.iterdir()])
     np.testing.assert_allclose(fleet_model.means, values[:, 1:].mean(axis=0))
     np.testing.assert_allclose(fleet_model.deviations, values[:, 1:].std(axis=0))
-    result = drivemix.replay(fleet_folder, fleet_model)
+    with pytest.warns(UserWarning, match="flatters the result"):
+        result = drivemix.replay(fleet_folder, fleet_model)
     assert result.final.drift < 1e-3
     assert abs(result.final.intensity.load) < 0.01 > abs(result.final.intensity.pace)
     assert all(each.trained_on for each in result.drives)
@@ -104,6 +105,56 @@ def test_too_little_training_gives_segments_but_no_verdict_and_no_alarms(few):
     assert (events[-1].verdict, events[-1].false_alarm_rate) == ("insufficient_data", None)
     assert "too little driving" in events[-1].reasons[0]
     assert len(only("segment", events)) > 100
+
+
+def fleet_of(folder, count, minutes, change=lambda index, values: values):
+    for index in range(count):
+        _, values = drive(index, minutes, route=("town", "mixed", "motorway")[index % 3])
+        values = change(index, values)
+        write(folder / f"{index}.csv", np.arange(len(values)) / 10, values)
+    return folder
+
+
+def test_short_trips_add_up_to_a_verdict(tmp_path):
+    assert drivemix.train(fleet_of(tmp_path, 30, 6), NAMES).quality.no_verdict is None
+
+
+def test_a_fleet_that_is_half_left_out_gives_no_verdict(tmp_path):
+    def lose_torque(index, values):
+        values[600:, NAMES.index("Torque")] *= np.nan if index % 2 else 1
+        return values
+
+    told = []
+    model = drivemix.train(fleet_of(tmp_path, 12, 12, lose_torque), NAMES, tell=told.append)
+    assert model.quality.no_verdict == (
+        "46% of the fleet's driving was left out for poor input, mostly because Torque is missing"
+    )
+    assert len(told) == 6
+
+
+def test_motion_does_not_outvote_the_load_nor_one_odd_trip_switch_it_off(tmp_path):
+    def wrong_scale(index, values):
+        values[:, NAMES.index("Torque")] *= 0.01 if index == 0 else 1
+        return values
+
+    names = ["Speed", "Acceleration", "Torque", "MotorSpeed"]
+    model = drivemix.train(fleet_of(tmp_path, 12, 12, wrong_scale), names)
+    time_s, values = drive(50, 20)
+    values = values[:, [NAMES.index(name) for name in names]] * [1, 1, 1.5, 1]
+    intensity = judge(model, time_s, values)[-1].intensity
+    assert (list(intensity.by_signal), intensity.in_range) == (["Torque"], False)
+
+
+def test_a_derived_speed_tells_parking(tmp_path):
+    def park(index, values):
+        standing = np.tile(values[values[:, 0] == 0][0], (12_000, 1))
+        standing[:, NAMES.index("Voltage")] += np.arange(12_000) % 2 / 10
+        return np.vstack([standing, values])
+
+    derived = {"Mean": {"kind": "mean", "of": ["Speed", "Speed"]}}
+    config = Config.model_validate({"train": {"derived": derived, "speed": "Mean"}})
+    model = drivemix.train(fleet_of(tmp_path, 3, 12, park), ["Voltage"], config=config)
+    assert model.quality.hours == pytest.approx(3 * (12 + 3) / 60, abs=0.02)
 
 
 def test_a_model_of_noise_gives_no_verdict(tmp_path):

@@ -30,9 +30,7 @@ def export(
     settings = load_config(config, dbc)
     found = find_logs(logs, settings, tell)
     file = None if str(output) == "-" else output
-    check_outputs(
-        [file], [*logs, *(path for drive in found.drives for path in drive.files), config]
-    )
+    check_outputs([], [*logs, config], table=file)
     with replacing(file) if file else nullcontext(sys.stdout.buffer) as stream:
         notes = write_readings(stream, found.drives, signal or [], settings)
     for note in [*found.unusable, *notes]:

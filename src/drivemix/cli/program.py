@@ -55,5 +55,5 @@ def run_program(name: str, summary: str, commands: Iterable[Callable[..., None]]
             print(error.format_message(), file=sys.stderr)
             sys.exit(2)
         problem = error.format_message()
-    tell(f"{name}: {' '.join(problem.splitlines())}")
+    tell(f"{name}: {' '.join(problem.split())}")
     sys.exit(2)

@@ -1,7 +1,6 @@
 """`drivemix replay`."""
 
 import sys
-from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -50,9 +49,9 @@ def replay(
     from drivemix.logs import find_logs
     from drivemix.model import load_model
     from drivemix.parallel import on_cluster
-    from drivemix.replaying import replay_each, replay_test
+    from drivemix.replaying import replay_each, replay_test, tell_doubts
 
-    check_outputs([events, segments, junit, report], [*logs, model, config])
+    check_outputs([events, junit, report], [*logs, model, config], table=segments)
     fleet, settings = load_model(model), load_config(config, dbc)
     found = find_logs(logs, settings, tell)
     unusable = list(found.unusable)
@@ -74,8 +73,9 @@ def replay(
             raise InputError(f"{unusable[0]}; leave it out, or use --each")
         else:
             results = [replay_test(found.drives, fleet, settings, bool(report), sink)]
-    _tell_doubts(results, unusable)
-    _print(results, as_json)
+    for problem in unusable:
+        tell(f"left out: {problem}")
+    tell_doubts(results, tell)
     if junit:
         from drivemix.report.junit import write_junit
 
@@ -84,6 +84,7 @@ def replay(
         from drivemix.report.drive_test import write_test_report
 
         write_test_report(fleet, results, [*unusable, *found.duplicates], report)
+    _print(results, as_json)  # last: a closed pipe must not cost the files
     verdicts = {result.final.verdict for result in results}
     if check and "not_representative" in verdicts:
         raise Exit(NOT_REPRESENTATIVE)
@@ -120,20 +121,6 @@ def _collect(
     if not results:
         raise InputError(unusable[0])
     return results
-
-
-def _tell_doubts(results: "list[TestResult]", unusable: list[str]) -> None:
-    from drivemix.formats.skipped import describe_skipped
-
-    for problem in unusable:
-        tell(f"left out: {problem}")
-    drives = [drive for result in results for drive in result.drives]
-    for drive in drives:
-        if drive.skipped:
-            tell(f"{drive.name}: skipped {describe_skipped(Counter(drive.skipped))}")
-    if known := [drive.name for drive in drives if drive.trained_on]:
-        more = f" and {len(known) - 3} more" if len(known) > 3 else ""
-        tell(f"the model was trained on {', '.join(known[:3])}{more}, which flatters the result")
 
 
 def _print(results: "list[TestResult]", as_json: bool) -> None:

@@ -89,11 +89,11 @@ def train(
             tell=tell,
         )
     model.save(output)
-    show(model_summary(model))
     if report:
         from drivemix.report.fleet_model import write_model_report
 
         write_model_report(model, report)
+    show(model_summary(model))
 
 
 def _pairs(option: str, given: list[str] | None) -> dict[str, str]:

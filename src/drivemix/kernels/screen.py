@@ -11,7 +11,7 @@ SLOW, LOW, HIGH, REST, PER_DEVIATION = range(4, 9)
 SINCE_CHANGE, HAS_CHANGED, AVERAGE, SWING = range(4, 8)
 # Entries of `vehicle` and `rules`.
 STOOD, CALM, MOVING, FROZEN = range(4)
-SPEED_COLUMN, STILL_SPEED, PARKING_ROWS, CALM_ROWS, FOLLOW = range(5)
+STILL, UNDER_WAY, PARKING_ROWS, CALM_ROWS, FOLLOW = range(5)
 
 NEAR_REST = 0.1
 """In standard deviations."""
@@ -67,6 +67,7 @@ def _fault(value: float, column: int, moving: bool, limits: Floats, watch: Float
 def screen(
     values: Floats,
     changed: Flags,
+    kmh: Floats,
     rules: Floats,
     limits: Floats,
     watch: Floats,
@@ -77,24 +78,25 @@ def screen(
     """Split samples (n, inputs) into `runs` of (first row, status, input at fault); count them.
 
     A constant input is stuck if it is away from its resting value while the car moves, and dead if
-    it rests while the others are lively. `longest` collects finished runs, for training.
+    it rests while the others are lively. `longest` collects finished runs, for training. `kmh` is
+    empty if there is no speed signal.
     """
-    width, speed = values.shape[1], int(rules[SPEED_COLUMN])
-    count = 0
+    width, count = values.shape[1], 0
     for row in range(len(values)):
         alive = False
         for column in range(width):
             alive |= changed[row, column]
-        if speed < 0:
+        under_way = False
+        if not len(kmh):
             moving = alive
-        elif values[row, speed] == values[row, speed]:
-            moving = abs(values[row, speed]) >= rules[STILL_SPEED]
+        elif kmh[row] == kmh[row]:
+            moving, under_way = kmh[row] >= rules[STILL], kmh[row] >= rules[UNDER_WAY]
         else:
             moving = vehicle[MOVING] == 1
         swing = _swing(values, row, limits, watch, rules[FOLLOW])
         vehicle[MOVING] = moving
         vehicle[STOOD] = 0 if moving else vehicle[STOOD] + 1
-        vehicle[FROZEN] = 0 if alive else vehicle[FROZEN] + 1
+        vehicle[FROZEN] = 0 if alive or under_way else vehicle[FROZEN] + 1
         vehicle[CALM] = 0 if swing > LIVELY * width else vehicle[CALM] + 1
         status, culprit = GOOD, -1
         for column in range(width):

@@ -47,11 +47,14 @@ def _verdict(drift: Drift) -> Text:
     return Text(drift.verdict.replace("_", " "), f"bold {_COLOURS[drift.verdict]}")
 
 
+def _share(share: float, margin: float | None) -> str:
+    return f"{share:.1%}" if margin is None else f"{share:.1%} ±{100 * margin:4.1f}"
+
+
 def shares_table(drift: Drift) -> Table:
     table = _table("Cluster", "Test", "Fleet", "Gap")
     for label, share in drift.shares.items():
-        margin = f" ±{100 * drift.fleet_uncertainty[label]:4.1f}" if drift.fleet_uncertainty else ""
-        fleet = f"{drift.fleet_shares[label]:.1%}{margin}"
+        fleet = _share(drift.fleet_shares[label], (drift.fleet_uncertainty or {}).get(label))
         table.add_row(plain(label), f"{share:.1%}", fleet, f"{100 * drift.gaps[label]:+.1f}")
     return table
 
@@ -66,8 +69,8 @@ def test_summary(result: TestResult) -> Iterator[RenderableType]:
     rate = drift.fleet_pass_rate
     usual = "" if rate is None else f"; {rate:.0%} of the fleet's own stretches this long pass"
     yield f"Drift:     {drift.drift:.3f}, tolerance {drift.tolerance:g}{usual}"
-    if drift.intensity:
-        yield plain(f"Intensity: {drift.intensity.text}")
+    unjudged = "not judged: that takes a speed signal and a minute of moving"
+    yield plain(f"Intensity: {drift.intensity.text if drift.intensity else unjudged}")
     for alarm in drift.alarms:
         yield plain(f"Alarm:     {alarm.kind} after {duration(alarm.driven_s)}: {alarm.text}")
     if not drift.alarms:
@@ -109,7 +112,7 @@ def model_summary(model: Model) -> Iterator[RenderableType]:
     counts = [cluster.segments for cluster in model.clusters]
     counts.append(quality.segments - sum(counts))
     for index, (label, share) in enumerate(zip(model.labels, model.shares, strict=True)):
-        margin = f" ±{100 * model.uncertainty[index]:4.1f}" if model.uncertainty else ""
-        table.add_row(plain(label), f"{share:.1%}{margin}", f"{counts[index]:,}")
+        margin = model.uncertainty[index] if model.uncertainty else None
+        table.add_row(plain(label), _share(share, margin), f"{counts[index]:,}")
     yield from ("", table, "")
     yield from (plain(f"{topic + ':':<11}{text}") for topic, text in model_facts(model).items())

@@ -15,6 +15,7 @@ from drivemix.model import Model
 from drivemix.segments import Omission, Segments
 from drivemix.verdict import words
 from drivemix.verdict.alarms import crosses
+from drivemix.verdict.poor_input import needed_s
 from drivemix.verdict.standing import SAMPLES, Judge, Standing
 
 _REPORT_EVERY_S = 10
@@ -30,7 +31,8 @@ class TallyState:
     kept_since_s: float | None = None
     alarms: list[Alarm] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
-    lost_s: float = 0.0
+    needed_s: float = 0.0
+    """The usable driving that it takes to outweigh what was left out."""
     parked_s: float = 0.0
 
 
@@ -74,16 +76,12 @@ class Tally:
             state.parked_s += seconds
         if omission.cause == "parking" or not seconds:
             return False
-        signal = self._model.inputs[omission.signal].name if omission.signal >= 0 else None
+        signal = self._model.input_name(omission.signal)
         totals = {(each.cause, each.signal): each.seconds for each in state.left_out}
         totals[omission.cause, signal] = totals.get((omission.cause, signal), 0) + seconds
         state.left_out = [LeftOut(cause=c, signal=s, seconds=t) for (c, s), t in totals.items()]
-        state.lost_s += seconds
+        state.needed_s = needed_s(state.left_out, self._model.rule)
         return True
-
-    def lost_part(self, driven_s: float) -> float:
-        lost_s = self.state.lost_s
-        return lost_s / (lost_s + driven_s) if lost_s else 0.0
 
     def decide(self, driven_s: float, passes: bool, last: bool = False) -> bool:
         """Update the verdict, and return whether it changed. The last one is the plain rule."""
@@ -91,7 +89,7 @@ class Tally:
         verdict: Verdict
         if self._model.quality.no_verdict or driven_s < rule.min_driven_s:
             verdict = "insufficient_data"
-        elif self.lost_part(driven_s) > rule.max_left_out:
+        elif driven_s < state.needed_s:
             verdict, state.failed, state.kept_since_s = "insufficient_data", True, None
         elif not passes:
             verdict, state.failed, state.kept_since_s = "not_representative", True, None

@@ -3,19 +3,26 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from drivemix.arrays import Floats
 from drivemix.events import Cause
+from drivemix.frontend import STILL_KMH, UNDER_WAY_KMH
 from drivemix.segments import Omission
 
 _PART_US = 10_000_000
-_LONGEST_DROPOUT_US = 600_000_000
-"""A hole with the car moving on both sides is lost driving up to this; a longer one is a break."""
+_MOVING_US, _UNDER_WAY_US = 600_000_000, 7_200_000_000
+"""By the speed on both its sides, a hole up to this long is lost driving, and else a break."""
+
+
+def _longest_dropout_us(kmh: float) -> int:
+    return _UNDER_WAY_US if kmh >= UNDER_WAY_KMH else _MOVING_US if kmh >= STILL_KMH else 0
 
 
 @dataclass
 class GapState:
     end_us: int | None = None
     """Where the last sample of any kind ends."""
-    moving: bool = False
+    dropout_us: int = 0
+    """The longest hole after that sample that would be lost driving."""
     broken: bool = False
     """A stretch has ended since that sample."""
     cause: Cause | None = None
@@ -28,18 +35,20 @@ class Gaps:
     def __init__(self) -> None:
         self.state = GapState()
 
-    def resume(self, start_us: int, moving: bool) -> Iterator[Omission]:
+    def resume(self, start_us: int, kmh: Floats) -> Iterator[Omission]:
         """Samples begin at `start_us`: report the hole before them, if there was one.
 
         It follows from the stamps alone, so that it is the same with or without a mark in it.
+        Without a speed signal `kmh` is empty, and the car is taken to be moving.
         """
         state = self.state
+        first, last = (kmh[0], kmh[-1]) if len(kmh) else (STILL_KMH, STILL_KMH)
         if state.broken and state.end_us is not None and state.end_us != start_us:
             length_us = start_us - state.end_us
-            lost = state.moving and moving and 0 < length_us <= _LONGEST_DROPOUT_US
+            lost = 0 < length_us <= min(state.dropout_us, _longest_dropout_us(first))
             cause: Cause = "no_data" if length_us > 0 else "clock_jump"
             yield Omission(state.end_us, start_us, cause, -1, length_us if lost else 0, True)
-        state.broken = False
+        state.broken, state.dropout_us = False, _longest_dropout_us(last)
 
     def cover(
         self, start_us: int, end_us: int, cause: Cause | None, signal: int
@@ -56,6 +65,8 @@ class Gaps:
             yield Omission(state.start_us, state.reported_us, cause, signal, _PART_US, False)
 
     def end_stretch(self) -> Iterator[Omission]:
+        if self.state.cause == "parking":
+            self.state.dropout_us = 0
         yield from self._complete()
         self.state.broken = True
 

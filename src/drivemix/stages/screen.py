@@ -10,7 +10,7 @@ import numpy as np
 
 from drivemix.arrays import Floats, Ints
 from drivemix.events import Cause
-from drivemix.frontend import STILL_KMH, Frontend
+from drivemix.frontend import STILL_KMH, UNDER_WAY_KMH, Frontend
 from drivemix.kernels import screen as kernel
 from drivemix.segments import Grid
 
@@ -36,14 +36,11 @@ class ScreenState:
 
 class Screen:
     def __init__(self, frontend: Frontend) -> None:
-        cutting, inputs, speed = frontend.cutting, frontend.inputs, frontend.speed
-        names = [each.name for each in inputs]
-        self._speed_column = names.index(speed.name) if speed and speed.name in names else -1
-        self._still_speed = STILL_KMH / speed.to_kmh if speed else 0.0
+        cutting, inputs = frontend.cutting, frontend.inputs
         self._rules = np.array(
             [
-                self._speed_column,
-                self._still_speed,
+                STILL_KMH,
+                UNDER_WAY_KMH,
                 cutting.samples(cutting.parking_s),
                 cutting.samples(_CALM_S),
                 1 / cutting.samples(_AVERAGE_S),
@@ -79,18 +76,14 @@ class Screen:
         runs: Floats = self.state.watch[:, :4] / self._rows_per_unit
         return runs
 
-    def is_moving(self, sample: Floats) -> bool:
-        return self._speed_column >= 0 and bool(
-            abs(sample[self._speed_column]) >= self._still_speed
-        )
-
-    def push(self, grid: Grid) -> Iterator[tuple[int, int, Cause | None, int]]:
+    def push(self, grid: Grid, kmh: Floats) -> Iterator[tuple[int, int, Cause | None, int]]:
         """Yield (first row, row past the last, cause or None if usable, input at fault or -1)."""
         state = self.state
         runs = np.empty((len(grid.values), 3), np.int64)
         count = kernel.screen(
             grid.values,
             grid.changed,
+            kmh,
             self._rules,
             self._limits,
             state.watch,

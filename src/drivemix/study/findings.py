@@ -98,8 +98,7 @@ def _clusters(pool: Pool, labels: Ints, outside: str) -> list[StudyCluster]:
     found, sizes = np.unique(labels, return_counts=True)
     members = [np.flatnonzero(labels == label) for label in found[np.lexsort((-sizes, found < 0))]]
     means = pool.table.moments[:, :width] * frontend.deviations + frontend.means
-    deviations = pool.table.moments[:, width:] * frontend.deviations
-    columns = means, deviations, pool.table.trends * frontend.deviations
+    columns = means, pool.table.trends * frontend.deviations
     proper = members[: int((found >= 0).sum())]
     typical = (np.array([column[rows].mean(axis=0) for rows in proper]) for column in columns)
     names = [*name_clusters(frontend, *typical), outside] if proper else [outside]

@@ -69,7 +69,7 @@ def describe_clusters(sample: Sample, clustering: Clustering) -> list[Cluster]:
         np.array([np.average(table[own], axis=0, weights=sample.seconds[own]) for own in members])
         for table in (means, described[:, width:] * scale, slopes)
     )
-    names = clustering.names or name_clusters(frontend, centre, spread, slope)
+    names = clustering.names or name_clusters(frontend, centre, slope)
     return [
         Cluster(
             name=names[index],

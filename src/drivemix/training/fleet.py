@@ -5,53 +5,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.stats import median_abs_deviation
 
 from drivemix.arrays import Floats
-from drivemix.features import moments, variation
-from drivemix.model import Load
-from drivemix.training.sample import Sample
+from drivemix.training.cells import BANDS, CELLS_PER_BAND
 from drivemix.training.trips import Layout, Trip
-from drivemix.verdict.load import MOVING_KMH, load_and_pace, log_ratios
+from drivemix.verdict.load import load_and_pace, log_ratios
 from drivemix.verdict.shares import drift_of, shares_of
 
-BANDS, CELLS_PER_BAND = 8, 4
 _STEADY = 0.5
 """A signal whose log ratio spreads more over the trips tells of the day, not of the driving."""
-
-
-def plan_cells(sample: Sample) -> Load | None:
-    """Cells of equal moving time. Their needs are filled in once the fleet is counted."""
-    frontend, speed = sample.frontend, sample.frontend.speed_index
-    if frontend.speed is None:
-        return None
-    means = moments(sample.segments)[:, : len(frontend.signals)]
-    varies = variation(sample.segments, speed, frontend.cutting.rate_hz)
-    moving = frontend.kmh(means[:, speed]) >= MOVING_KMH
-    if not moving.any():
-        return None
-    speed_edges = _edges(means[moving, speed], sample.seconds[moving], BANDS)
-    band = np.searchsorted(speed_edges, means[:, speed])
-    in_bands = [moving & (band == index) for index in range(BANDS)]
-    resting = {each.name: each.rest for each in frontend.inputs}
-    standing = means[~moving] if not moving.all() else means
-    rest = [
-        (resting[each.name] - each.mean) / each.deviation if each.name in resting else usual
-        for each, usual in zip(frontend.signals, np.median(standing, axis=0), strict=True)
-    ]
-    return Load(
-        signals=[index for index in range(len(rest)) if index != speed],
-        rest=rest,
-        speed_edges=speed_edges,
-        variation_edges=[_edges(varies[i], sample.seconds[i], CELLS_PER_BAND) for i in in_bands],
-        needs=[],
-    )
-
-
-def _edges(values: Floats, seconds: Floats, parts: int) -> list[float]:
-    if not len(values):
-        return [0.0] * (parts - 1)
-    edges = np.quantile(values, np.arange(1, parts) / parts, weights=seconds, method="inverted_cdf")
-    return [float(edge) + 1e-9 for edge in edges]  # off the segment that sets it, on any processor
 
 
 @dataclass(frozen=True)
@@ -94,10 +57,8 @@ class Fleet:
         effort = effort + effort.sum(axis=0) / max(seconds.sum(), 1)
         needs: Floats = effort / (seconds + 1)[:, None]
         band_s = (seconds + 1).reshape(BANDS, -1).sum(axis=1)
-        for column in (
-            self.speed,
-            -1,
-        ):  # pace asks how fast speed changes, so it goes by band alone
+        # Pace asks how fast speed changes, so it goes by band alone.
+        for column in (self.speed, -1):
             by_band = effort[:, column].reshape(BANDS, -1).sum(axis=1) / band_s
             needs[:, column] = by_band.repeat(CELLS_PER_BAND)
         return needs
@@ -117,7 +78,8 @@ class Fleet:
         totals = self.totals[self.totals[:, 0] >= 300]
         if len(totals) < 3 or not self.load_signals:
             return self
-        spread = self.ratios(totals, self.whole).std(axis=0)
+        # One trip with a wrong scale must not cost the fleet a signal, so the spread is robust.
+        spread = median_abs_deviation(self.ratios(totals, self.whole), scale="normal")
         return replace(self, load_signals=[i for i in self.load_signals if spread[i] <= _STEADY])
 
 

@@ -137,11 +137,11 @@ def _usual(seconds: Sequence[float]) -> float:
 
 
 def _parked(chunks: Floats, speed: int | None, still: float, cutting: Cutting) -> Flags:
+    """By chunk, since the screen needs the scales that these chunks must not shape."""
     low, high = chunks[:, profile.LOW], chunks[:, profile.HIGH]
-    if speed is None:
-        moving = (low != high).any(axis=1)
-    else:
-        moving = np.maximum(high[:, speed], -low[:, speed]) >= still
+    moving = (low != high).any(axis=1)
+    if speed is not None:
+        moving &= np.maximum(high[:, speed], -low[:, speed]) >= still
     place = np.arange(len(chunks))
     stood = place - np.maximum.accumulate(np.where(moving, place, -1))
     parked: Flags = (stood - 1) * profile.CHUNK_S >= cutting.parking_s

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -49,6 +49,8 @@ class Method:
                 raise InputError(
                     f"the number of {name} must be from {least} to {most}, not {count}"
                 )
+        if self.features not in get_args(Features):
+            raise InputError(f'features is "{self.features}"; choose moments or pca')
         if self.assign not in {None, "dtw", "centroid"}:
             raise InputError(f'assign is "{self.assign}"; choose centroid or dtw')
         if self.assign == "centroid" and self.warps:

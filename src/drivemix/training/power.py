@@ -7,11 +7,14 @@ import numpy as np
 
 from drivemix.arrays import Floats
 from drivemix.settings import Rule
-from drivemix.training.fleet import CELLS_PER_BAND, Fleet, back_to_back
+from drivemix.training.cells import CELLS_PER_BAND
+from drivemix.training.fleet import Fleet, back_to_back
 from drivemix.verdict.load import out_of_range
 from drivemix.verdict.shares import drift_of, mix_passes, shares_of
 
 _LEAST_STRETCHES = 5
+_SHORTEST_S = 540
+"""Ten minutes, give or take a segment and a rounded minute."""
 _STRETCH_MINUTES = 30
 """Longer trips are split: any model finds long trips on one route alike."""
 _LENGTHS_S = 60 * np.array([10, 15, 20, 30, 45, 60, 90, 120, 180, 240, 360, 480, 720, 1200, 2400])
@@ -32,7 +35,7 @@ class Power:
 def assess_power(fleet: Fleet, rule: Rule, rng: np.random.Generator) -> Power:
     """Trips that look alike speak against a model, unless it tells slow from fast driving."""
     for minutes in (_STRETCH_MINUTES, 10):
-        stretches = [each for each in _stretches(fleet, minutes) if each[-1, 0] >= 540]
+        stretches = _stretches(fleet, minutes)
         if len(stretches) >= _LEAST_STRETCHES:
             break
     else:
@@ -102,13 +105,19 @@ def pass_rates(fleet: Fleet, rule: Rule, rng: np.random.Generator) -> list[tuple
 
 
 def _stretches(fleet: Fleet, minutes: int) -> list[Floats]:
-    """The trips' cumulative sums, long ones cut into equal parts of about `minutes`."""
-    stretches = []
+    """The trips' cumulative sums: short ones joined, and long ones cut into about `minutes`."""
+    trips, short = [], []
     for trip in fleet.trips:
-        if len(trip.sums) > 1:
-            parts = max(1, int(len(trip.sums) / minutes + (minutes > 10) / 2))
-            cuts = np.linspace(0, len(trip.sums), parts + 1).astype(np.int64)
-            stretches += [
-                trip.sums[a:b] - (trip.sums[a - 1] if a else 0) for a, b in pairwise(cuts)
-            ]
+        if trip.driven_s >= _SHORTEST_S and len(trip.sums) > 1:
+            trips.append(trip.sums)
+        elif trip.driven_s < _SHORTEST_S:
+            short.append(trip.sums)
+            if sum(each[-1, 0] for each in short) >= _SHORTEST_S:
+                trips.append(back_to_back(short))
+                short = []
+    stretches = []
+    for sums in trips:
+        parts = min(round(len(sums) / minutes), int(sums[-1, 0] // 600))
+        cuts = np.linspace(0, len(sums), max(parts, 1) + 1).astype(np.int64)
+        stretches += [sums[a:b] - (sums[a - 1] if a else 0) for a, b in pairwise(cuts)]
     return stretches

@@ -16,17 +16,21 @@ from drivemix.config import Config, Train
 from drivemix.errors import InputError
 from drivemix.features import moments
 from drivemix.formats.drives import Drive
+from drivemix.frontend import Frontend
 from drivemix.logs import Logs, Tell, find_logs, warn
 from drivemix.model import Cluster, Model, Quality
 from drivemix.parallel import map_all
 from drivemix.training import power
 from drivemix.training.calibration import calibrate
+from drivemix.training.cells import BANDS, CELLS_PER_BAND, plan_cells
 from drivemix.training.clusters import Clustering, describe_clusters
-from drivemix.training.fleet import BANDS, CELLS_PER_BAND, Fleet, plan_cells
+from drivemix.training.fleet import Fleet
 from drivemix.training.frontend import first_pass
 from drivemix.training.method import Method
 from drivemix.training.sample import Sample, draw_sample
 from drivemix.training.trips import Census, Counting, Layout
+from drivemix.verdict import words
+from drivemix.verdict.poor_input import needed_s
 from drivemix.verdict.shares import segment_weights
 
 _DETAILED_S = 300 * 3600
@@ -57,11 +61,9 @@ def train(
         tell(f"left out: {problem}")
     drives = sorted(found.drives, key=lambda drive: drive.sha256)
     method.check_marks(drives, config)
+    named = [signals] if isinstance(signals, str) else list(signals)
     settings = config.train.model_copy(
-        update={
-            "signals": list(signals) or config.train.signals,
-            "speed": speed or config.train.speed,
-        }
+        update={"signals": named or config.train.signals, "speed": speed or config.train.speed}
     )
     if not settings.signals:
         from drivemix.survey.choice import choose_signals
@@ -109,7 +111,12 @@ def _count_fleet(
     )
     radii = np.array([cluster.radius for cluster in clusters])
     counting = Counting(frontend, clustering.assigner, radii, load, layout, config)
-    census = _add_up(zip(drives, map_all(counting, drives, jobs, "Counting"), strict=True), tell)
+    counted = zip(drives, map_all(counting, drives, jobs, "Counting"), strict=True)
+    census = _add_up(counted, frontend, tell)
+    left_out, driven_s = census.named_left_out(frontend), census.seconds.sum()
+    too_poor = None
+    if driven_s < needed_s(left_out, rule):
+        too_poor = words.poor_input(left_out, driven_s, "the fleet's")
     fleet = Fleet(census.trips, layout, frontend.speed_index, load.signals if load else [])
     fleet = fleet.with_steady_signals()
     if load:
@@ -130,36 +137,33 @@ def _count_fleet(
         load=load,
         calibration=calibrate(fleet, rng),
         quality=Quality(
-            hours=census.seconds.sum() / 3600,
+            hours=driven_s / 3600,
             trips=len(census.trips),
             pieces=census.pieces,
             segments=int(census.segments.sum()),
-            left_out_s=census.left_out_s,
+            left_out_s=census.left_out.total() / 1e6,
             scree=clustering.scree,
             stability=clustering.stability,
             trips_within_tolerance=telling.within,
             contrast=telling.contrast,
-            no_verdict=telling.no_verdict,
+            no_verdict=too_poor or telling.no_verdict,
         ),
         logs=[each for drive in drives for each in drive.file_hashes],
     )
 
 
-def _add_up(counted: Iterable[tuple[Drive, Census]], tell: Tell) -> Census:
+def _add_up(counted: Iterable[tuple[Drive, Census]], frontend: Frontend, tell: Tell) -> Census:
     """Drives come in the order of their hashes, so the first are a random choice."""
     parts, trips, driven_s = [], [], 0.0
     for drive, part in counted:
-        if part.left_out_s > 0.05 * part.seconds.sum():
-            tell(f"{drive.name}: left out {part.left_out_s / 60:.1f} minutes of poor input")
+        if part.left_out.total() / 1e6 > 0.05 * (own_s := part.seconds.sum()):
+            tell(f"{drive.name}: {words.poor_input(part.named_left_out(frontend), own_s)}")
         for trip in part.trips:
             detailed = driven_s < _DETAILED_S
             trips.append(trip if detailed else replace(trip, sums=trip.sums[-1:].copy()))
             driven_s += trip.driven_s
-        parts.append((part.segments, part.seconds, part.company, part.pieces, part.left_out_s))
-    segments, seconds, company, pieces, left_out_s = (
-        reduce(add, c) for c in zip(*parts, strict=True)
-    )
-    return Census(trips, segments, seconds, company, pieces, left_out_s)
+        parts.append((part.segments, part.seconds, part.company, part.pieces, part.left_out))
+    return Census(trips, *(reduce(add, column) for column in zip(*parts, strict=True)))
 
 
 def _fill_in(cluster: Cluster, index: int, fleet: Fleet, census: Census) -> Cluster:

@@ -1,5 +1,6 @@
 """The third pass: every segment is assigned, and each trip is summed up minute by minute."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from drivemix.arrays import Floats, Ints
 from drivemix.config import Config
 from drivemix.cutter import Cutter
+from drivemix.events import Cause, LeftOut
 from drivemix.features import moments
 from drivemix.formats.drives import Drive
 from drivemix.frontend import Frontend
@@ -66,7 +68,14 @@ class Census:
     company: Floats
     """Shape (labels, labels): the weight of a label's segments and of their neighbours."""
     pieces: int
-    left_out_s: float
+    left_out: Counter[tuple[Cause, int]]
+    """Microseconds, by cause and input."""
+
+    def named_left_out(self, frontend: Frontend) -> list[LeftOut]:
+        return [
+            LeftOut(cause=cause, signal=frontend.input_name(index), seconds=lost_us / 1e6)
+            for (cause, index), lost_us in self.left_out.items()
+        ]
 
 
 @dataclass(frozen=True)
@@ -85,10 +94,10 @@ class Counting:
         cutter, assign = Cutter(frontend, self.config.timing), make_assigner(self.assigner)
         meter = LoadMeter(frontend, self.load) if self.load else None
         trips: list[list[Floats]] = [[]]
-        lost_us = 0
+        left_out: Counter[tuple[Cause, int]] = Counter()
         for found in cut_drive(drive, frontend, self.config, cutter):
             if isinstance(found, Omission):
-                lost_us += found.lost_us * (found.cause != "parking")
+                left_out[found.cause, found.signal] += found.lost_us * (found.cause != "parking")
                 if abs(found.end_us - found.start_us) >= _BREAK_US and trips[-1]:
                     trips.append([])
                 continue
@@ -109,7 +118,7 @@ class Counting:
             np.bincount(labels, lengths, count) / frontend.cutting.rate_hz,
             company,
             cutter.segmenter.pieces,
-            lost_us / 1e6,
+            +left_out,
         )
 
     def _sum_up(self, table: Floats) -> Trip:

@@ -13,12 +13,11 @@ import numpy as np
 
 from drivemix.arrays import Flags, Floats, Ints
 from drivemix.features import variation
-from drivemix.frontend import Frontend
+from drivemix.frontend import STILL_KMH, Frontend
 from drivemix.model import Load
 from drivemix.segments import Segments
 from drivemix.settings import Rule
 
-MOVING_KMH = 3.0
 _PRIOR = 0.05
 """Added to both sides of a ratio, so that no effort at all has a log."""
 
@@ -42,7 +41,7 @@ class LoadMeter:
         band = self._speed_edges.searchsorted(speed)
         edges = self._variation_edges[band]
         cell = band * (edges.shape[1] + 1) + (varies[:, None] > edges).sum(axis=1)
-        moving_s = seconds * (self._frontend.kmh(speed) >= MOVING_KMH)
+        moving_s = seconds * (self._frontend.kmh(speed) >= STILL_KMH)
         effort = np.empty((len(segments), width + 1))
         effort[:, :width] = np.sqrt(
             (moments[:, :width] - self._rest) ** 2 + moments[:, width:] ** 2
@@ -68,6 +67,5 @@ def load_and_pace(ratios: Floats, signals: list[int], speed: int) -> tuple[Float
 
 
 def out_of_range(load: Floats, pace: Floats, rule: Rule) -> tuple[Flags, Flags]:
-    return np.abs(np.expm1(load)) > rule.load_tolerance, np.abs(
-        np.expm1(pace)
-    ) > rule.pace_tolerance
+    load_off = np.abs(np.expm1(load)) > rule.load_tolerance
+    return load_off, np.abs(np.expm1(pace)) > rule.pace_tolerance

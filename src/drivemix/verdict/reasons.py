@@ -17,13 +17,17 @@ class Explainer:
         self._adviser = advice.Adviser(model)
 
     def explain(
-        self, standing: Standing, left_out: list[LeftOut], lost: float, kept_since_s: float | None
+        self,
+        standing: Standing,
+        left_out: list[LeftOut],
+        needed_s: float,
+        kept_since_s: float | None,
     ) -> tuple[list[str], Advice]:
-        """`lost` is the part of the driving that was left out."""
+        """`needed_s` is the driving that outweighs what was left out."""
         rule, reasons, obstacle = self._rule, [], None
-        if lost > rule.max_left_out:
-            reason, remedy = words.poor_input(left_out, lost)
-            reasons.append(reason)
+        if standing.driven_s < needed_s:
+            reasons.append(words.poor_input(left_out, standing.driven_s))
+            remedy = words.mend_input(left_out, needed_s - standing.driven_s)
             obstacle = Advice(minutes={}, text=remedy)
         if self._no_verdict:
             reasons.append(self._no_verdict)

@@ -17,18 +17,29 @@ CAUSES: dict[Cause, str] = {
     "clock_jump": "the clock went back",
 }
 _NAMED_CLUSTERS = 3
+_MOST_OWED_S = 10 * 3600
 
 
 def fault(cause: Cause, signal: str | None) -> str:
     return f"{signal} {CAUSES[cause]}" if signal else CAUSES[cause]
 
 
-def poor_input(left_out: Sequence[LeftOut], fraction: float) -> tuple[str, str]:
-    """The reason and the advice."""
+def _worst_fault(left_out: Sequence[LeftOut]) -> str:
     worst = max(left_out, key=lambda each: each.seconds)
-    cause = fault(worst.cause, worst.signal)
-    reason = f"{fraction:.0%} of the driving was left out for poor input, mostly because {cause}"
-    return reason, f"Driving on cannot help while {cause}: check the input."
+    return fault(worst.cause, worst.signal)
+
+
+def poor_input(left_out: Sequence[LeftOut], driven_s: float, whose: str = "the") -> str:
+    lost_s = sum(each.seconds for each in left_out)
+    part = f"{lost_s / (lost_s + driven_s):.0%} of {whose} driving"
+    return f"{part} was left out for poor input, mostly because {_worst_fault(left_out)}"
+
+
+def mend_input(left_out: Sequence[LeftOut], owed_s: float) -> str:
+    drive_on = f"drive {ceil(owed_s / 60)} more min or " * (owed_s < _MOST_OWED_S)
+    return (
+        f"Check the input: {_worst_fault(left_out)}. Once it is good, {drive_on}start a new test."
+    )
 
 
 def too_short(driven_s: float, needed_s: float) -> str:
@@ -37,7 +48,7 @@ def too_short(driven_s: float, needed_s: float) -> str:
 
 def drifted(drift: float, tolerance: float, most: str, least: str) -> str:
     surplus = "driving unlike any of the fleet's" if most == UNKNOWN else most
-    shown = f"{ceil(drift * 1000) / 1000:.3f}" if drift < tolerance + 0.01 else f"{drift:.2f}"
+    shown = f"{max(drift, tolerance + 0.001):.3f}" if drift < tolerance + 0.01 else f"{drift:.2f}"
     return f"drift {shown} is above {tolerance:.2f}: too much {surplus}, too little {least}"
 
 

@@ -1,0 +1,63 @@
+"""Sort the fleet's driving into cells, and choose the signals that may tell of its load."""
+
+import numpy as np
+
+from drivemix.arrays import Floats
+from drivemix.features import moments, trends, variation
+from drivemix.frontend import STILL_KMH, Signal
+from drivemix.model import Load
+from drivemix.training.sample import Sample
+from drivemix.units import known_unit
+
+BANDS, CELLS_PER_BAND = 8, 4
+_NO_LOAD = {"speed", "acceleration", "rotation", "angle", "length", "time", "temperature"}
+_GEARED = 0.995
+"""A signal that correlates this well with the speed, or its slope, is that in another unit."""
+
+
+def plan_cells(sample: Sample) -> Load | None:
+    """Cells of equal moving time. Their needs are filled in once the fleet is counted."""
+    frontend, speed = sample.frontend, sample.frontend.speed_index
+    if frontend.speed is None:
+        return None
+    means = moments(sample.segments)[:, : len(frontend.signals)]
+    varies = variation(sample.segments, speed, frontend.cutting.rate_hz)
+    moving = frontend.kmh(means[:, speed]) >= STILL_KMH
+    if not moving.any():
+        return None
+    speed_edges = _edges(means[moving, speed], sample.seconds[moving], BANDS)
+    band = np.searchsorted(speed_edges, means[:, speed])
+    in_bands = [moving & (band == index) for index in range(BANDS)]
+    resting = {each.name: each.rest for each in frontend.inputs}
+    standing = means[~moving] if not moving.all() else means
+    rest = [
+        (resting[each.name] - each.mean) / each.deviation if each.name in resting else usual
+        for each, usual in zip(frontend.signals, np.median(standing, axis=0), strict=True)
+    ]
+    motion = means[:, speed], trends(sample.segments, frontend.cutting.rate_hz)[:, speed]
+    return Load(
+        signals=[
+            index
+            for index, signal in enumerate(frontend.signals)
+            if _may_show_load(signal, means[:, index], motion)
+        ],
+        rest=rest,
+        speed_edges=speed_edges,
+        variation_edges=[_edges(varies[i], sample.seconds[i], CELLS_PER_BAND) for i in in_bands],
+        needs=[],
+    )
+
+
+def _may_show_load(signal: Signal, own: Floats, motion: tuple[Floats, Floats]) -> bool:
+    """Motion is the same for the same driving, and would outvote the signals that feel a load."""
+    if (unit := known_unit(signal.unit)) and unit.quantity in _NO_LOAD:
+        return False
+    with np.errstate(invalid="ignore", divide="ignore"):  # a constant correlates with nothing
+        return not (np.abs(np.corrcoef([own, *motion]))[0, 1:] >= _GEARED).any()
+
+
+def _edges(values: Floats, seconds: Floats, parts: int) -> list[float]:
+    if not len(values):
+        return [0.0] * (parts - 1)
+    edges = np.quantile(values, np.arange(1, parts) / parts, weights=seconds, method="inverted_cdf")
+    return [float(edge) + 1e-9 for edge in edges]  # off the segment that sets it, on any processor
