@@ -37,6 +37,12 @@ class Settings(BrokerSettings):
     max_unsent: int = Field(default=100_000, ge=1)
 
     @property
+    def model_file(self) -> Path:
+        if not self.model:
+            raise InputError("there is no model; give --model, or `model` under [daemon]")
+        return self.model
+
+    @property
     def state_folder(self) -> Path:
         from platformdirs import user_state_path
 

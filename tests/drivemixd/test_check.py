@@ -98,8 +98,9 @@ def test_another_word_for_speed_and_an_unmapped_word_are_pointed_out(capsys):
     assert '"Brake" is "hard", not a number' in shown
 
 
-def test_it_hears_a_vehicle_and_publishes_nothing(broker):
-    where = "--model", MODEL, "--broker", broker.url
+def test_it_hears_a_vehicle_and_publishes_nothing(broker, tmp_path):
+    (tmp_path / "logger.toml").write_text(f'[daemon]\nmodel = "{MODEL}"\nbroker = "{broker.url}"')
+    where = "--config", tmp_path / "logger.toml"
     assert "no live message" in run("drivemixd", "check", *where, "--seconds", 0.1, code=4).stdout
     line = command_line("drivemixd", "check", *where, "--seconds", 4, "--vehicle", "car")
     with (

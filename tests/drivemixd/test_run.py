@@ -192,6 +192,7 @@ def test_systemd_hears_of_readiness_and_of_progress(tmp_path, monkeypatch, abstr
     [
         ([], "there is no model"),
         (["--model", Path(__file__)], "is not a drivemix model"),
+        (["--model", MODEL, "--state-dir", MODEL], "is a file; --state-dir takes a folder"),
         (["--model", MODEL, "--http", "everywhere"], "must be HOST:PORT"),
         (["--model", MODEL, "--username", "me", "--password-file", "absent"], "absent: No such"),
     ],

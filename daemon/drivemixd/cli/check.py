@@ -4,14 +4,22 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from drivemix.cli.options import ConfigFile, Dbcs, ModelFile
+from drivemix.cli.options import ConfigFile, Dbcs
 from drivemix.cli.program import tell
 from drivemix.errors import InputError
-from drivemixd.cli.options import Broker, CaFile, CertFile, KeyFile, PasswordFile, Username
+from drivemixd.cli.options import (
+    Broker,
+    CaFile,
+    CertFile,
+    KeyFile,
+    ModelFile,
+    PasswordFile,
+    Username,
+)
 
 
 def check(
-    model: ModelFile,
+    model: ModelFile = None,
     broker: Broker = None,
     seconds: Annotated[float, Option(metavar="S", help="How long to listen.")] = 15,
     vehicle: Annotated[str | None, Option(metavar="ID", help="Only this vehicle.")] = None,
@@ -36,10 +44,11 @@ def check(
 
     if not 0 < seconds <= 3600:
         raise InputError("--seconds must be above 0, and at most 3600")
-    fleet, source = load_model(model), load_config(config, dbc)
+    source = load_config(config, dbc)
     login = {"username": username, "password_file": password_file}
     certificates = {"ca_file": ca_file, "cert_file": cert_file, "key_file": key_file}
-    settings = load_settings(source, config, broker=broker, **login, **certificates)
+    settings = load_settings(source, config, model=model, broker=broker, **login, **certificates)
+    fleet = load_model(settings.model_file)
     tally = Tally(fleet, source, vehicle)
     with Visitor(settings) as visitor:
         for topic in tally.intake.filters:

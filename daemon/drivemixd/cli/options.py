@@ -13,6 +13,14 @@ Broker = Annotated[
         show_default="mqtt://127.0.0.1:1883",
     ),
 ]
+ModelFile = Annotated[
+    Path | None,
+    Option(
+        metavar="MODEL.json",
+        help="A model from `drivemix train`.",
+        show_default="the configuration's",
+    ),
+]
 Username = Annotated[str | None, Option(metavar="USER", help="The login at the broker.")]
 PasswordFile = Annotated[Path | None, Option(metavar="FILE", help="Holds the login's password.")]
 CaFile = Annotated[

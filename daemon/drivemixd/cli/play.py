@@ -5,18 +5,26 @@ from typing import Annotated
 
 from typer import Option
 
-from drivemix.cli.options import ConfigFile, Dbcs, Logs, ModelFile
+from drivemix.cli.options import ConfigFile, Dbcs, Logs
 from drivemix.cli.program import tell
 from drivemix.errors import InputError
-from drivemixd.cli.options import Broker, CaFile, CertFile, KeyFile, PasswordFile, Username
+from drivemixd.cli.options import (
+    Broker,
+    CaFile,
+    CertFile,
+    KeyFile,
+    ModelFile,
+    PasswordFile,
+    Username,
+)
 
 SLOWEST = 0.01
 
 
 def play(
     logs: Logs,
-    model: ModelFile,
     vehicle: Annotated[str, Option(metavar="ID", help="The vehicle to send as.")],
+    model: ModelFile = None,
     broker: Broker = None,
     speed: Annotated[str, Option(metavar="N|max", help="How many times as fast as driven.")] = "1",
     end: Annotated[bool, Option("--end", help="End the test after the last reading.")] = False,
@@ -40,11 +48,12 @@ def play(
     from drivemixd.sources.limits import check_vehicle
     from drivemixd.visitor import Visitor
 
-    factor, fleet, source = parse_speed(speed), load_model(model), load_config(config, dbc)
+    factor, source = parse_speed(speed), load_config(config, dbc)
     check_vehicle(vehicle)
     login = {"username": username, "password_file": password_file}
     certificates = {"ca_file": ca_file, "cert_file": cert_file, "key_file": key_file}
-    settings = load_settings(source, config, broker=broker, **login, **certificates)
+    settings = load_settings(source, config, model=model, broker=broker, **login, **certificates)
+    fleet = load_model(settings.model_file)
     found = find_logs(logs, source, tell)
     if found.unusable:
         raise InputError(f"{found.unusable[0]}; leave it out")

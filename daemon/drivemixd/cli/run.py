@@ -1,7 +1,6 @@
 """`drivemixd run`."""
 
 import os
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -12,6 +11,7 @@ from drivemixd.cli.options import (
     CaFile,
     CertFile,
     KeyFile,
+    ModelFile,
     PasswordFile,
     StateDir,
     Username,
@@ -19,9 +19,7 @@ from drivemixd.cli.options import (
 
 
 def run(
-    model: Annotated[
-        Path | None, Option(metavar="MODEL.json", help="A model from `drivemix train`.")
-    ] = None,
+    model: ModelFile = None,
     broker: Broker = None,
     state_dir: StateDir = None,
     http: Annotated[
@@ -50,7 +48,6 @@ def run(
     # The engine's matrices are tiny, and idle BLAS threads cost a logger memory and CPU.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from drivemix.config import load_config
-    from drivemix.errors import InputError
     from drivemixd.logs import start_logging
     from drivemixd.mailbox import Mailbox
     from drivemixd.settings import load_settings
@@ -73,8 +70,6 @@ def run(
         cert_file=cert_file,
         key_file=key_file,
     )
-    if not settings.model:
-        raise InputError("there is no model to run; give --model, or `model` under [daemon]")
     if settings.lean:
         os.environ["DRIVEMIX_LEAN"] = "1"  # kernels read it when they are imported, below
     from drivemix.kernels.jit import LEAN
@@ -82,4 +77,4 @@ def run(
     from drivemixd.service import serve
 
     start_logging()
-    serve(Process(settings.model_copy(update={"lean": LEAN}), source, settings.model, mailbox))
+    serve(Process(settings.model_copy(update={"lean": LEAN}), source, settings.model_file, mailbox))

@@ -14,6 +14,7 @@ from drivemixd.sources.stream import Stream
 
 RETAINED = "retained messages"
 BACKLOG = "unstamped backlog messages"
+UNRELATED = "messages without any of the model's signals"
 UNREADABLE = "values that are not numbers"
 
 
@@ -34,6 +35,7 @@ def add_values(
     if unreadable and not any(batch):
         raise InputError(unreadable[0])
     if not batch:
+        stream.dropped[UNRELATED] += 1
         return None
     _check_all_or_none(len(stamps), len(batch))
     if unreadable:

@@ -47,6 +47,8 @@ COMMIT;
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Keep a second daemon out. The lock goes with the process, so a kill leaves none behind."""
+    if folder.is_file():
+        raise InputError(f"{folder} is a file; --state-dir takes a folder")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with (folder / "lock").open("ab") as lock:
         try:

@@ -27,6 +27,12 @@ def test_rows_keep_their_order_stamps_and_values():
     assert fed.intake.state("a") == {}
 
 
+def test_a_message_with_only_unknown_names_is_counted():
+    fed = Fed()
+    assert fed.send(ROWS, {"t": 1, "Sped": 3}) is None
+    assert fed.intake.dropped == {"messages without any of the model's signals": 1}
+
+
 def test_stamps_round_as_in_a_table():
     times = [0.1 + 0.2, 1772615700.123457, 1e-7, 2.5e-6, -3.3, 1772615700100.0]
     fed = Fed()
