@@ -14,6 +14,7 @@ from drivemixd.link import Link, Message
 from drivemixd.outbox import Outbox
 from drivemixd.settings import Settings
 from drivemixd.sources.intake import Intake
+from drivemixd.state.client_id import kept_client_id
 from drivemixd.state.database import get_fact, set_fact
 from drivemixd.status import Status
 
@@ -44,8 +45,7 @@ class Session:
         self._echo_due: float | None = None
         self._announced: dict[str, object] = {}
         self._announced_at = 0.0
-        set_fact(db, "client_id", get_fact(db, "client_id") or f"drivemixd{secrets.token_hex(7)}")
-        self._client_id: str = settings.client_id or get_fact(db, "client_id")
+        self._client_id = settings.client_id or kept_client_id(settings.state_folder)
         self._filters = [*intake.filters, topics.CONTROL, self.status_topic]
         ever = {*json.loads(get_fact(db, "filters", "[]")), *self._filters}
         set_fact(db, "filters", json.dumps(sorted(ever)))

@@ -73,6 +73,16 @@ def test_damaged_state_is_set_aside_and_a_second_daemon_kept_out(broker, subscri
     assert "upgrade drivemix" in run("drivemixd", *daemon.command[1:], code=2).stderr
 
 
+def test_what_waited_at_the_broker_outlasts_a_damaged_database(mosquitto, watcher, tmp_path):
+    with Daemon(MODEL, mosquitto.url, tmp_path, "--lean") as daemon:
+        daemon.stop()
+        (daemon.state / FILE).write_bytes(b"not a database" * 1000)
+        DRIVE.send(watcher, rows=100)
+        watcher.command("car", "end")
+        daemon.start()
+        assert_same(watcher.wait_for_end("car"), uninterrupted(DRIVE))
+
+
 def test_a_stalled_connection_is_replaced_and_is_no_silence(mosquitto, watcher, tmp_path):
     """It takes two keep-alive periods to notice the stall, which is longer than `silence_s`."""
     with (

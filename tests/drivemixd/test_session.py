@@ -16,7 +16,8 @@ def test_a_late_status_ends_the_backlog_only_if_none_ever_came_back(
 ):
     """A backlog on a slow line leaves the loop idle, as does a status that may not be read."""
     monkeypatch.setattr(session, "ECHO_S", -1)
-    settings, status, bell = Settings(broker=mosquitto.url), offline.status, Mailbox().bell
+    settings = Settings(broker=mosquitto.url, state_dir=offline.folder)
+    status, bell = offline.status, Mailbox().bell
 
     def connect():
         opened = session.Session(offline.db, settings, status, Intake(offline.model, Config()))

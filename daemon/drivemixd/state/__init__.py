@@ -1,1 +1,1 @@
-"""The state folder: one SQLite database with every test's input, state and events."""
+"""The state folder: the client id, and one database with every test's input, state and events."""

@@ -1,0 +1,18 @@
+"""The name of our session at the broker.
+
+It is kept outside the database, to outlast damage to that: an orphaned session would keep what was
+waiting for us, and go on filling the broker's disk.
+"""
+
+import secrets
+from pathlib import Path
+
+from drivemix.atomic import replacing
+
+
+def kept_client_id(folder: Path) -> str:
+    path = folder / "client-id"
+    if not (path.exists() and path.read_bytes().isalnum()):
+        with replacing(path) as stream:
+            stream.write(f"drivemixd{secrets.token_hex(7)}".encode())
+    return path.read_text()
