@@ -99,7 +99,7 @@ class Intensity(_Frozen):
     """How hard the test is driven. 0.2 is 20% more than the fleet."""
 
     load: float | None
-    """Load for the same driving: the median of `by_signal`. Null if speed is the only signal."""
+    """Load for the same driving: a weighted mean of `by_signal`. Null if no signal shows it."""
     by_signal: dict[str, float]
     pace: float
     """How fast speed changes, against the fleet at the same speeds."""

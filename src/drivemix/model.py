@@ -63,8 +63,8 @@ Assigner = Annotated[Centroids | Templates, Field(discriminator="kind")]
 class Load(Strict):
     """What the fleet needs for the same driving. Signals are in fleet standard deviations."""
 
-    signals: list[int]
-    """Those that make up the load: not the speed, nor any that varies mostly from trip to trip."""
+    weights: list[Fraction]
+    """Each signal's part in the load. All are 0 if no signal shows it."""
     rest: list[float]
     """Each signal's value at a standstill."""
     speed_edges: list[float]
@@ -74,6 +74,10 @@ class Load(Strict):
     needs: list[list[float]]
     """Per cell, the mean of each effort that `drivemix.verdict.load` defines."""
 
+    @property
+    def signals(self) -> list[int]:
+        return [index for index, weight in enumerate(self.weights) if weight]
+
     def check(self, signals: int) -> None:
         bands, edges = len(self.speed_edges) + 1, {len(row) for row in self.variation_edges}
         if not (
@@ -81,8 +85,7 @@ class Load(Strict):
             and len(edges) == 1
             and len(self.needs) == bands * (edges.pop() + 1)
             and all(len(row) == signals + 1 and min(row) >= 0 for row in self.needs)
-            and len(self.rest) == signals
-            and all(0 <= index < signals for index in self.signals)
+            and len(self.rest) == len(self.weights) == signals
         ):
             raise ValueError("the load tables do not fit each other and the signals")
 

@@ -30,7 +30,7 @@ def test_about_one_new_trip_in_twenty_ever_alarms_and_about_as_few_campaigns(
     monkeypatch.setattr("drivemix.training.calibration._CAMPAIGNS", 100)
     rng, trips, campaigns = np.random.default_rng(1), [], []
     for _ in range(40):
-        fleet = Fleet([random_trip(rng) for _ in range(size)], LAYOUT, -1, [])
+        fleet = Fleet([random_trip(rng) for _ in range(size)], LAYOUT, -1, np.zeros(1))
         calibration = calibrate(fleet, rng)
         new = [random_trip(rng).sums for _ in range(60)]
         trips += [alarms(fleet, calibration, sums) for sums in new]

@@ -16,7 +16,7 @@ _GEARED = 0.995
 
 
 def plan_cells(sample: Sample) -> Load | None:
-    """Cells of equal moving time. Their needs are filled in once the fleet is counted."""
+    """Cells of equal moving time. Needs and weights are settled once the fleet is counted."""
     frontend, speed = sample.frontend, sample.frontend.speed_index
     if frontend.speed is None:
         return None
@@ -36,10 +36,9 @@ def plan_cells(sample: Sample) -> Load | None:
     ]
     motion = means[:, speed], trends(sample.segments, frontend.cutting.rate_hz)[:, speed]
     return Load(
-        signals=[
-            index
+        weights=[
+            float(_may_show_load(signal, means[:, index], motion))
             for index, signal in enumerate(frontend.signals)
-            if _may_show_load(signal, means[:, index], motion)
         ],
         rest=rest,
         speed_edges=speed_edges,
@@ -49,7 +48,7 @@ def plan_cells(sample: Sample) -> Load | None:
 
 
 def _may_show_load(signal: Signal, own: Floats, motion: tuple[Floats, Floats]) -> bool:
-    """Motion is the same for the same driving, and would outvote the signals that feel a load."""
+    """Motion is the same for the same driving, and would dilute the signals that feel a load."""
     if (unit := known_unit(signal.unit)) and unit.quantity in _NO_LOAD:
         return False
     with np.errstate(invalid="ignore", divide="ignore"):  # a constant correlates with nothing

@@ -13,8 +13,9 @@ from drivemix.training.trips import Layout, Trip
 from drivemix.verdict.load import load_and_pace, log_ratios
 from drivemix.verdict.shares import drift_of, shares_of
 
-_STEADY = 0.5
-"""A signal whose log ratio spreads more over the trips tells of the day, not of the driving."""
+_LEAST_SPREAD, _MOST_SPREAD = 0.08, 0.35
+"""Of a signal's log ratio over the trips. A steadier one gains no further weight, as it may just be
+blind to load. One that spreads more tells of the day, not of the driving."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Fleet:
     trips: Sequence[Trip]
     layout: Layout
     speed: int
-    load_signals: list[int]
+    load_weights: Floats
 
     @cached_property
     def totals(self) -> Floats:
@@ -70,17 +71,17 @@ class Fleet:
     def scores(self, sums: Floats, counts: Floats) -> Floats:
         """Shape (rows, 3): mix, load and pace of cumulative `sums`."""
         drift = drift_of(shares_of(sums[:, self.layout.weights]), self.shares(counts))
-        load, pace = load_and_pace(self.ratios(sums, counts), self.load_signals, self.speed)
+        load, pace = load_and_pace(self.ratios(sums, counts), self.load_weights, self.speed)
         return np.column_stack([drift, load, pace])
 
-    def with_steady_signals(self) -> "Fleet":
-        """Keep in the load only signals that follow the driving; a battery's voltage does not."""
-        totals = self.totals[self.totals[:, 0] >= 300]
-        if len(totals) < 3 or not self.load_signals:
-            return self
-        # One trip with a wrong scale must not cost the fleet a signal, so the spread is robust.
-        spread = median_abs_deviation(self.ratios(totals, self.whole), scale="normal")
-        return replace(self, load_signals=[i for i in self.load_signals if spread[i] <= _STEADY])
+    def with_settled_weights(self) -> "Fleet":
+        """Weigh the load signals by how closely they follow the driving."""
+        weights, totals = self.load_weights, self.totals[self.totals[:, 0] >= 300]
+        if len(totals) >= 3 and weights.any():
+            # One trip with a wrong scale must not cost the fleet a signal, so the spread is robust.
+            spread = median_abs_deviation(self.ratios(totals, self.whole)[:, :-1], scale="normal")
+            weights = weights * (spread <= _MOST_SPREAD) / np.maximum(spread, _LEAST_SPREAD) ** 2
+        return replace(self, load_weights=shares_of(weights))
 
 
 def back_to_back(stretches: Sequence[Floats]) -> Floats:

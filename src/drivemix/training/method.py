@@ -92,7 +92,10 @@ class Method:
         for name, weight in self.weights.items():
             if name_key(name) not in weights:
                 raise InputError(f'no signal "{name}" to weigh{did_you_mean(name, names)}')
-            weights[name_key(name)] = weight
+            try:
+                weights[name_key(name)] = float(weight)
+            except ValueError as error:
+                raise InputError(f'the weight of "{name}" is {weight}; give one as 1.5') from error
         given = {"weights": list(weights.values())} if self.weights else {}
         measure = settle(self.dtw or "dependent", given)
         if measure.signals not in {None, len(names)}:

@@ -117,10 +117,13 @@ def _count_fleet(
     too_poor = None
     if driven_s < needed_s(left_out, rule):
         too_poor = words.poor_input(left_out, driven_s, "the fleet's")
-    fleet = Fleet(census.trips, layout, frontend.speed_index, load.signals if load else [])
-    fleet = fleet.with_steady_signals()
+    weights = np.array(load.weights if load else [0.0] * len(frontend.signals))
+    fleet = Fleet(census.trips, layout, frontend.speed_index, weights).with_settled_weights()
     if load:
-        filled = {"signals": fleet.load_signals, "needs": fleet.needs(fleet.whole).tolist()}
+        filled = {
+            "weights": fleet.load_weights.tolist(),
+            "needs": fleet.needs(fleet.whole).tolist(),
+        }
         load = load.model_copy(update=filled)
     rng = np.random.default_rng(seed)
     telling = power.assess_power(fleet, rule, rng)

@@ -56,14 +56,9 @@ def log_ratios(effort: Floats, need: Floats) -> Floats:
     return ratios
 
 
-def load_and_pace(ratios: Floats, signals: list[int], speed: int) -> tuple[Floats, Floats]:
-    """From log ratios of shape (rows, efforts). With no `signals`, the load is 0."""
-    pace = ratios[:, -1] - ratios[:, speed]
-    if not signals:
-        return np.zeros(len(ratios)), pace
-    ranked = np.sort(ratios[:, signals], axis=1)
-    median = (ranked[:, (len(signals) - 1) // 2] + ranked[:, len(signals) // 2]) / 2
-    return median, pace
+def load_and_pace(ratios: Floats, weights: Floats, speed: int) -> tuple[Floats, Floats]:
+    """From log ratios of shape (rows, efforts), and each signal's weight in the load."""
+    return (ratios[:, :-1] * weights).sum(axis=1), ratios[:, -1] - ratios[:, speed]
 
 
 def out_of_range(load: Floats, pace: Floats, rule: Rule) -> tuple[Flags, Flags]:

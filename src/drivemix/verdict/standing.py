@@ -69,6 +69,7 @@ class Judge:
         self._need = slice(self._effort.stop, self._effort.stop + efforts)
         self.width = self._need.stop
         self._meter = LoadMeter(model, model.load) if model.load else None
+        self._load_weights = np.array(model.load.weights if model.load else [0.0] * (efforts - 1))
         self._needs = np.array(model.load.needs if model.load else [])
         self._lengths_s, self._pass_rates = np.array(model.pass_rates or [(0, np.nan)]).T
 
@@ -84,33 +85,32 @@ class Judge:
             rows[:, MOVING_S], rows[:, self._need] = moving_s, self._needs[cell] * moving_s[:, None]
         return rows
 
-    def recent_start(self, history: Floats, moments: int) -> Ints:
+    def recent_start(self, history: Floats, count: int) -> Ints:
         """For the last rows of `history`, the newest row that is 10 driven minutes older."""
         samples = history[:, SAMPLES]
-        earlier = samples[-moments:] - RECENT_S * self._model.cutting.rate_hz
+        earlier = samples[-count:] - RECENT_S * self._model.cutting.rate_hz
         return np.maximum(samples.searchsorted(earlier, side="right") - 1, 0)
 
-    def assess(self, history: Floats, moments: int, before_s: Floats | None = None) -> Standings:
+    def assess(self, history: Floats, count: int, before_s: Floats | None = None) -> Standings:
         """Judge the last rows of cumulative sums. With each one's time before, look for alarms."""
-        model, rule, sums = self._model, self._model.rule, history[-moments:]
+        model, rule, sums = self._model, self._model.rule, history[-count:]
         driven_s = sums[:, SAMPLES] / model.cutting.rate_hz
         weights = np.ascontiguousarray(sums[:, self._weights])
         shares = shares_of(weights)
         drift = np.where(driven_s > 0, drift_of(shares, self._fleet), 1.0)
         ratios = log_ratios(sums[:, self._effort], sums[:, self._need])
-        signals = model.load.signals if model.load else []
-        load, pace = load_and_pace(ratios, signals, model.speed_index)
+        load, pace = load_and_pace(ratios, self._load_weights, model.speed_index)
         has_intensity = sums[:, MOVING_S] >= _INTENSITY_AFTER_S
         load_off, pace_off = (off & has_intensity for off in out_of_range(load, pace, rule))
-        alarming = np.zeros((moments, 3), np.bool_)
+        alarming = np.zeros((count, 3), np.bool_)
         if model.calibration and before_s is not None:
             look = alarms.looks(driven_s, before_s)
             if look.any():
                 large = np.column_stack([drift > rule.tolerance, load_off, pace_off])
                 rare = alarms.limits(model.calibration, driven_s) < np.abs([drift, load, pace]).T
                 alarming = large & rare & look[:, None]
-        recent = weights - history[self.recent_start(history, moments), self._weights]
-        excess = np.expm1(np.column_stack([load, pace, ratios[:, signals]]))
+        recent = weights - history[self.recent_start(history, count), self._weights]
+        excess = np.expm1(np.column_stack([load, pace, ratios[:, self._load_weights.nonzero()[0]]]))
         mix_kept = mix_passes(shares, self._fleet, rule)
         passes = mix_kept & ~(load_off | pace_off)
         columns = (
