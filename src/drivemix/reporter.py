@@ -65,10 +65,8 @@ class Reporter:
             repeat(None) if nearest.contributions is None else nearest.contributions.tolist(),
         )
         events: list[Segment | Drift] = []
-        for (
-            driven_s,
-            due,
-        ), start, end, label, distance, means, spreads, template, parts in columns:
+        for tallied, start, end, label, distance, means, spreads, template, parts in columns:
+            driven_s, due = tallied
             fields = {
                 "vehicle": state.vehicle,
                 "test": state.test,

@@ -1,10 +1,8 @@
 """The files in systemd/, checked by the programs that read them."""
 
-import os
 import re
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -37,20 +35,6 @@ def test_the_unit_verifies(analyze):
 def test_the_unit_is_hardened(analyze):
     report = analyze("security", "--offline=true").stdout
     assert float(re.search(r"exposure level for \S+ ([\d.]+)", report)[1]) <= 1.5
-
-
-def test_the_unit_clears_a_cache_that_a_power_cut_left_empty(tmp_path):
-    (script := tmp_path / "script.py").write_text(
-        "import numba\n@numba.njit(cache=True)\ndef one(): return 1\none()"
-    )
-    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "drivemix" / "numba")}
-    subprocess.run([sys.executable, script], env=env, check=True)
-    (index,) = tmp_path.rglob("*.nbi")
-    index.write_bytes(b"")
-    clear = re.search(r"ExecStartPre=-(.*)", (FOLDER / "drivemixd.service").read_text())[1]
-    subprocess.run([each.replace("%C", str(tmp_path)) for each in clear.split()], check=True)
-    subprocess.run([sys.executable, script], env=env, check=True)
-    assert index.stat().st_size
 
 
 def test_the_example_configuration_loads(monkeypatch):

@@ -41,6 +41,8 @@ def put_in_order(
     most `reach` is taken unconfirmed. Returns (kept, first unread index, whether time went back).
     """
     read = kept
+    while 0 < read < len(time) and 0 <= time[read] - time[read - 1] <= MIN_JUMP_US:
+        kept = read = read + 1  # in order already, as nearly all input is
     while read < len(time):
         stamp = time[read]
         newest = time[kept - 1] if kept else stamp

@@ -52,18 +52,18 @@ def _merge(left: Floats, n_left: int, right: Floats, n_right: int, both: Floats)
 def _tridiagonalise(matrix: Floats, diagonal: Floats, beside: Floats) -> None:
     """Householder reflections, last row first, on a lower triangle, which is destroyed.
 
-    beside[i] couples i - 1 and i. Until they are final, both outputs serve as scratch space.
+    beside[i] is the square of what couples i - 1 and i. Until it is final, `diagonal` is scratch.
     """
     for last in range(len(diagonal) - 1, 0, -1):
         squares = 0.0
         for a in range(last):
             squares += matrix[last, a] ** 2
-        diagonal[last], beside[last] = matrix[last, last], matrix[last, last - 1]
+        diagonal[last], beside[last] = matrix[last, last], squares
         if last == 1 or squares < 1e-200:
             continue
-        beside[last] = -copysign(sqrt(squares), matrix[last, last - 1])
-        gain = 1 / (squares - matrix[last, last - 1] * beside[last])
-        matrix[last, last - 1] -= beside[last]
+        length = -copysign(sqrt(squares), matrix[last, last - 1])
+        gain = 1 / (squares - matrix[last, last - 1] * length)
+        matrix[last, last - 1] -= length
         for a in range(last):
             along, product = matrix[last, a], 0.0
             for b in range(a):
@@ -84,29 +84,32 @@ def _tridiagonalise(matrix: Floats, diagonal: Floats, beside: Floats) -> None:
 
 @borrowing
 def _deflate(diagonal: Floats, beside: Floats, last: int, negligible: float) -> None:
-    """Implicit QR steps with Wilkinson's shift, until diagonal[last] is an eigenvalue."""
+    """QR steps with Wilkinson's shift, until diagonal[last] is an eigenvalue.
+
+    In the form of Pal, Walker and Kahan: `cos`, `sin` and `pivot` are squares, so no rotation waits
+    for a root.
+    """
     for _ in range(60):
         first = last
-        while first and abs(beside[first]) > negligible:
+        while first and beside[first] > negligible * negligible:
             first -= 1
         if first == last:
             return
         half = (diagonal[last - 1] - diagonal[last]) / 2
-        square = beside[last] ** 2
+        square = beside[last]
         shift = diagonal[last] - square / (half + copysign(sqrt(half * half + square), half))
-        x, bulge = diagonal[first] - shift, beside[first + 1]
+        cos, sin, gamma = 1.0, 0.0, diagonal[first] - shift
+        pivot = gamma * gamma
         for k in range(first, last):
-            norm = sqrt(x * x + bulge * bulge)
-            cos, sin = (x / norm, bulge / norm) if norm else (1.0, 0.0)
+            norm = pivot + beside[k + 1]
             if k > first:
-                beside[k] = norm
-            turn = (diagonal[k + 1] - diagonal[k]) * sin + 2 * cos * beside[k + 1]
-            diagonal[k] += sin * turn
-            diagonal[k + 1] -= sin * turn
-            x = beside[k + 1] = cos * turn - beside[k + 1]
-            if k + 1 < last:
-                bulge = sin * beside[k + 2]
-                beside[k + 2] *= cos
+                beside[k] = sin * norm
+            before, old = gamma, cos
+            cos, sin = pivot / norm, beside[k + 1] / norm
+            gamma = cos * (diagonal[k + 1] - shift) - sin * before
+            diagonal[k] = before + diagonal[k + 1] - gamma
+            pivot = gamma * gamma * (norm / pivot) if pivot > 1e-200 else old * beside[k + 1]
+        beside[last], diagonal[last] = sin * pivot, shift + gamma
 
 
 @borrowing

@@ -3,6 +3,9 @@
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 LEAN_VARIABLE = "DRIVEMIX_LEAN"
@@ -22,7 +25,23 @@ def kernel_with(**options: Any) -> Callable[[Function], Function]:
     import numba
 
     compiler = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
-    return cast(Callable[[Function], Function], compiler)
+
+    def compile_lazily(function: Function) -> Function:
+        compiled = compiler(function)
+        if not numba.config.DISABLE_JIT:
+            _drop_empty_files(compiled.stats.cache_path)
+        return cast(Function, compiled)
+
+    return compile_lazily
+
+
+@cache
+def _drop_empty_files(folder: str) -> None:
+    """A power cut just after compiling leaves such files, and numba would fail on them for good."""
+    with suppress(OSError):
+        for path in Path(folder).glob("*.nb[ic]"):
+            if not path.stat().st_size:
+                path.unlink()
 
 
 def kernel(function: Function) -> Function:

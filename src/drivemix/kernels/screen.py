@@ -37,7 +37,7 @@ def _swing(values: Floats, row: int, limits: Floats, watch: Floats, follow: floa
 @borrowing
 def _end_runs(column: int, moving: bool, limits: Floats, watch: Floats, longest: Floats) -> None:
     """The input has changed: note its runs as the longest if they are, and start them anew."""
-    for run in (STUCK_RUN, DEAD_RUN, FIRST_RUN):
+    for run in range(SLOW_RUN):
         longest[column, run] = max(longest[column, run], watch[column, run])
         watch[column, run] = 0
     if moving and watch[column, SINCE_CHANGE] >= limits[column, SLOW]:
@@ -102,10 +102,9 @@ def screen(
         for column in range(width):
             value = values[row, column]
             watch[column, SINCE_CHANGE] += moving
-            from_rest = abs(value - limits[column, REST]) * limits[column, PER_DEVIATION]
             if changed[row, column]:
                 _end_runs(column, moving, limits, watch, longest)
-            elif from_rest > NEAR_REST:
+            elif abs(value - limits[column, REST]) * limits[column, PER_DEVIATION] > NEAR_REST:
                 watch[column, STUCK_RUN] += moving
             elif value == value:
                 watch[column, DEAD_RUN] += swing - watch[column, SWING] > LIVELY * (width - 1)

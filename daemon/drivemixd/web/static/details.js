@@ -16,13 +16,14 @@ const at = (seconds) => lead(`After ${duration(seconds)} of driving`);
 const warning = (...children) =>
   html("p", { class: "warning" }, icon("warning"), html("span", {}, ...children));
 
-export function showAlarms({ alarms, false_alarm_rate: rate }) {
+export function showAlarms({ alarms, intensity, false_alarm_rate: rate }) {
   const unable = "This model cannot raise alarms: it was trained on too few trips.";
+  const none = intensity ? "None raised." : "None raised, but intensity is not being judged.";
   setChildren(
     byId("alarms"),
     alarms.map((alarm) => warning(at(alarm.driven_s), sentence(alarm.text))),
-    !alarms.length && html("p", {}, rate === null ? unable : "None raised."),
-    rate !== null && quiet(`About ${percent(rate)} of the fleet's own drives raise one.`),
+    !alarms.length && html("p", {}, rate === null ? unable : none),
+    rate !== null && quiet(`At most ${percent(rate)} of the fleet's own drives raise one.`),
   );
 }
 
