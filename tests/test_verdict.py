@@ -117,6 +117,7 @@ def test_load_fails_the_verdict_and_raises_an_alarm(fleet_model, load, word):
     last = campaign(fleet_model, range(12), load)[-1]
     assert (last.verdict, last.intensity.in_range) == ("not_representative", False)
     assert last.intensity.by_signal["Torque"] == pytest.approx(load - 1, abs=0.04)
+    assert not last.intensity.by_signal.keys() & {"Voltage", "MotorSpeed", "Acceleration"}
     assert any(word in reason for reason in last.reasons)
     assert [(a.driven_s >= 600, word in a.text) for a in last.alarms if a.kind == "intensity"] == [
         (True, True)

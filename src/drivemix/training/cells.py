@@ -10,7 +10,8 @@ from drivemix.training.sample import Sample
 from drivemix.units import known_unit
 
 BANDS, CELLS_PER_BAND = 8, 4
-_NO_LOAD = {"speed", "acceleration", "rotation", "angle", "length", "time", "temperature"}
+_MOTION = {"speed", "acceleration", "rotation", "angle", "length"}
+_NO_LOAD = _MOTION | {"time", "temperature", "voltage"}
 _GEARED = 0.995
 """A signal that correlates this well with the speed, or its slope, is that in another unit."""
 
