@@ -31,7 +31,9 @@ def one_drive(folder: Path, model: Path) -> None:
                 "`replay`, candump": best(*replay, can, "--dbc", own / DBC_NAME),
                 "`replay --events`": best(*replay, table, "--events", out),
                 "`replay --report`": best(*replay, table, "--report", out),
-                "`export`, candump": best("export", can, "--dbc", own / DBC_NAME, "-o", out),
+                "`export`, candump": best(
+                    "export", can, "--dbc", own / DBC_NAME, "-o", own / "csv"
+                ),
                 "`inspect`": best("inspect", table),
                 **python_api(drivemix.load_model(model), minutes),
             }

@@ -122,6 +122,15 @@ def test_a_long_hole_at_speed_is_lost_driving_up_to_two_hours(fleet_model, hole_
     assert sum(each.seconds for each in judge(fleet_model, time_s, values)[-1].left_out) == lost_s
 
 
+@pytest.mark.parametrize("blank", [slice(5950, 6000), slice(6000, 6050)])
+def test_a_hole_counts_although_the_speed_is_missing_beside_it(fleet_model, blank):
+    time_s, values = drive(1, 20, route="motorway")
+    time_s[6000:] += 500
+    values[blank, SPEED] = np.nan
+    last = judge(fleet_model, time_s, values)[-1]
+    assert sum(each.seconds for each in last.left_out) == pytest.approx(505, abs=0.2)
+
+
 def test_dropouts_count_without_a_speed_signal_too(fleet_folder):
     model = drivemix.train(fleet_folder, ["Torque", "Current"])
     time_s, values = drive(1, 31)

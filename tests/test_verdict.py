@@ -124,6 +124,14 @@ def test_load_fails_the_verdict_and_raises_an_alarm(fleet_model, load, word):
     ]
 
 
+def test_load_signals_cannot_cancel_each_other(fleet_model):
+    last = campaign(fleet_model, range(12), [1, 0.85, 1.3, 0.9, 1])[-1]
+    assert abs(last.intensity.load) < 0.1
+    assert (last.verdict, last.intensity.in_range) == ("not_representative", False)
+    assert "more Torque than the fleet for the same driving" in last.reasons[0]
+    assert last.advice.text.endswith("with less load.")
+
+
 def test_a_harsh_driver_in_a_consistent_car_shows_in_the_pace(fleet_model):
     last = campaign(fleet_model, range(6), driver="harsh")[-1]
     assert (last.verdict, last.intensity.pace > 0.2) == ("not_representative", True)

@@ -11,7 +11,7 @@ from drivemix.atomic import replacing
 from drivemix.cli.outputs import check_outputs
 from drivemix.errors import InputError
 from drivemix.formats.log import Channel
-from drivemix.formats.record import Header, write_record
+from drivemix.formats.record import OPENING, Header, write_record
 from drivemix.settings import Timing
 from drivemixd.state.database import FILE, reading
 from drivemixd.state.models import model_json, stored_model
@@ -23,7 +23,7 @@ def export_test(
 ) -> None:
     if not (record or events or model):
         raise InputError("say what to write: -o FILE, --events FILE or --save-model MODEL.json")
-    check_outputs([events, model], folder.glob(f"{FILE}*"), table=record)
+    check_outputs([events, model], folder.glob(f"{FILE}*"), record, OPENING)
     with reading(folder) as db:
         row = require_test(db, test)
         if record:

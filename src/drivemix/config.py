@@ -87,6 +87,12 @@ class Config(Strict):
         return next((s for n, s in self.signals.items() if name_key(n) == key), SignalSource())
 
     @property
+    def anchored(self) -> "Config":
+        """With absolute paths, for workers that started in another folder."""
+        specs = [join_dbc(bus, file.absolute()) for bus, file in map(split_dbc, self.dbc)]
+        return self.model_copy(update={"dbc": specs})
+
+    @property
     def timing(self) -> Timing:
         signals = {
             name: SignalTiming(hold=source.hold, max_age_s=source.max_age_s)

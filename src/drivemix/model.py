@@ -65,6 +65,8 @@ class Load(Strict):
 
     weights: list[Fraction]
     """Each signal's part in the load. All are 0 if no signal shows it."""
+    spreads: list[float]
+    """Of each signal's log ratio, across the fleet's trips."""
     rest: list[float]
     """Each signal's value at a standstill."""
     speed_edges: list[float]
@@ -74,10 +76,6 @@ class Load(Strict):
     needs: list[list[float]]
     """Per cell, the mean of each effort that `drivemix.verdict.load` defines."""
 
-    @property
-    def signals(self) -> list[int]:
-        return [index for index, weight in enumerate(self.weights) if weight]
-
     def check(self, signals: int) -> None:
         bands, edges = len(self.speed_edges) + 1, {len(row) for row in self.variation_edges}
         if not (
@@ -85,7 +83,7 @@ class Load(Strict):
             and len(edges) == 1
             and len(self.needs) == bands * (edges.pop() + 1)
             and all(len(row) == signals + 1 and min(row) >= 0 for row in self.needs)
-            and len(self.rest) == len(self.weights) == signals
+            and len(self.rest) == len(self.weights) == len(self.spreads) == signals
         ):
             raise ValueError("the load tables do not fit each other and the signals")
 
@@ -175,6 +173,11 @@ class Model(Frontend):
     @property
     def shares(self) -> list[float]:
         return [*(cluster.share for cluster in self.clusters), self.unknown_share]
+
+    @property
+    def load_signals(self) -> list[str]:
+        weights = self.load.weights if self.load else []
+        return [self.signals[index].name for index, weight in enumerate(weights) if weight]
 
     @cached_property
     def hash(self) -> str:

@@ -50,7 +50,7 @@ def tell_doubts(results: Sequence[TestResult], tell: Tell) -> None:
 def replay_each(
     drives: Sequence[Drive], model: Model, config: Config, keep_events: bool, jobs: int | None
 ) -> Iterator[TestResult | InputError]:
-    job = partial(_replay_one, model=model, config=config, keep_events=keep_events)
+    job = partial(_replay_one, model=model, config=config.anchored, keep_events=keep_events)
     return map_each(job, drives, jobs, "Replaying")
 
 

@@ -38,9 +38,7 @@ class Reporter:
         self._tally = tally
         self._labels = model.labels
         self._signals = [signal.name for signal in model.signals]
-        self._load_signals = tuple(
-            self._signals[i] for i in (model.load.signals if model.load else [])
-        )
+        self._load_signals = tuple(model.load_signals)
         self._means, self._deviations = model.means, model.deviations
         self._fleet_shares = self._by_label(model.shares)
         self._uncertainty = self._by_label(model.uncertainty) if model.uncertainty else None

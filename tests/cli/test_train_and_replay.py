@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from drivemix.formats.record import OPENING
 from drivemix.simulation.fleet import DBC_NAME, write_fleet
 from tests.commands import run
 from tests.drives import NAMES
@@ -15,6 +16,7 @@ def work(tmp_path_factory, fleet_model):
     write_fleet(folder, 1, 20, seed=50, formats=("csv", "candump"), route="town", prefix="town")
     write_fleet(folder, 1, 3, seed=51, prefix="short")
     (folder / "empty.csv").touch()
+    (folder / "record.jsonl").write_bytes(OPENING + b"1}")
     (folder / "cut.json").write_bytes((folder / "model.json").read_bytes()[:500])
     (folder / "newer.json").write_text('{"format": 99}')
     (folder / "bad.toml").write_text("reorder_s = -1")
@@ -31,7 +33,7 @@ def test_train_writes_the_librarys_model_and_says_how_good_it_is(work, fleet_fol
     signals = [part for name in NAMES for part in ("--signal", f" {name.lower()}")]
     text = run("drivemix", "train", fleet_folder, *signals, "-o", work / "new" / "m.json").stdout
     assert (work / "new" / "m.json").read_bytes() == (work / "model.json").read_bytes()
-    assert all(part in text for part in [*fleet_model.labels, "Stability", "Power", "4.0% false"])
+    assert all(part in text for part in [*fleet_model.labels, "Stability", "Power", "5.0% false"])
 
 
 def test_text_json_and_events_agree_and_so_do_csv_and_candump(work):
@@ -42,6 +44,14 @@ def test_text_json_and_events_agree_and_so_do_csv_and_candump(work):
     assert final["advice"]["text"] in text
     for label, share in final["shares"].items():
         assert any(line.startswith(label) and f"{share:.1%}" in line for line in text.splitlines())
+
+
+@pytest.mark.parametrize("name", ["again.csv", "again.parquet"])
+def test_a_table_replaces_its_own_kind(work, tmp_path, name):
+    replay(work, "town-01.csv", "--segments", tmp_path / name)
+    size = (tmp_path / name).stat().st_size
+    replay(work, "short-01.csv", "--segments", tmp_path / name)
+    assert (tmp_path / name).stat().st_size < size
 
 
 @pytest.mark.parametrize(
@@ -75,6 +85,9 @@ def test_the_fleet_passes_once_and_is_flagged_as_the_models_own(work, fleet_fold
         ("train town-01.csv -o town-01.csv", "town-01.csv is also an input"),
         ("train -o short-01.csv town-01.csv", "short-01.csv holds something else"),
         ("replay . --model model.json --segments town-01.csv", "town-01.csv is also an input"),
+        ("export -o short-01.csv town-01.csv", "short-01.csv holds something else"),
+        ("replay --model model.json --segments short-01.csv town-01.csv", "holds something else"),
+        ("replay --model model.json --events record.jsonl town-01.csv", "holds something else"),
         ("export town-01.log --dbc van.dbc -o van.dbc", "van.dbc holds something else"),
         ("train town-01.csv -o x.json --config typo.toml", "tolerence"),
         ("replay speed.csv --model model.json", 'speed.csv has no signal "Acceleration"'),

@@ -9,6 +9,7 @@ import drivemix
 from benchmarks.measuring import FLEETS
 from drivemix import Config, InputError
 from drivemix.parallel import on_cluster
+from drivemix.simulation.fleet import DBC_NAME, write_fleet
 from drivemix.training import sample, train
 from drivemix.training.kmeans import elbow, fit_kmeans
 from tests.drives import NAMES, drive, judge, only
@@ -33,13 +34,16 @@ def test_the_same_seed_gives_the_same_file_whatever_the_order_workers_or_cache(f
     assert str(few[0].parent) not in first
 
 
-def test_a_dask_cluster_gives_the_same_model_and_replays(few):
-    local = drivemix.train(few, NAMES)
+def test_a_dask_cluster_in_another_folder_gives_the_same_model(tmp_path, monkeypatch):
+    write_fleet(tmp_path / "logs", 3, 10, formats=["candump"])
+    config = Config(dbc=[f"logs/{DBC_NAME}"])
     settings = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
     with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster:
+        monkeypatch.chdir(tmp_path)
         with on_cluster(cluster.scheduler_address):
-            assert drivemix.train(few, NAMES).hash == local.hash
+            remote = drivemix.train("logs", NAMES, config=config)
         assert cluster.scheduler.n_tasks > 0
+    assert remote.hash == drivemix.train("logs", NAMES, config=config).hash
 
 
 def test_scaling_and_shares_are_the_fleets_own(fleet_folder, fleet_model):
@@ -145,6 +149,13 @@ def test_motion_does_not_outvote_the_load_nor_one_odd_trip_switch_it_off(tmp_pat
     assert (list(intensity.by_signal), intensity.in_range) == (["Torque"], False)
 
 
+def test_a_gear_is_no_load_and_a_throttle_is_one_in_any_unit(tmp_path):
+    time_s, values = drive(1, 30)
+    table = np.column_stack([values[:, 0], values[:, 0] // 30, values[:, 2]])
+    log = write(tmp_path / "a.csv", time_s, table, ["Speed", "GearPos", "Throttle [deg]"])
+    assert drivemix.train(log, ["Speed", "GearPos", "Throttle"]).load_signals == ["Throttle"]
+
+
 def test_a_derived_speed_tells_parking(tmp_path):
     def park(index, values):
         standing = np.tile(values[values[:, 0] == 0][0], (12_000, 1))
@@ -177,7 +188,7 @@ def test_the_papers_features_run_live_but_cannot_tell_drives_apart(fleet_folder)
 def test_few_trips_state_the_level_that_they_can_keep(fleet_folder, fleet_model):
     model = drivemix.train(sorted(fleet_folder.iterdir())[:9], NAMES)
     assert model.calibration.false_alarm_rate == pytest.approx(1 / 10)
-    assert fleet_model.calibration.false_alarm_rate == pytest.approx(1 / 25)
+    assert fleet_model.calibration.false_alarm_rate == 0.05
 
 
 def test_a_model_without_speed_has_shares_but_no_intensity(few):

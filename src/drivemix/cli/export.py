@@ -30,7 +30,7 @@ def export(
     settings = load_config(config, dbc)
     found = find_logs(logs, settings, tell)
     file = None if str(output) == "-" else output
-    check_outputs([], [*logs, config], table=file)
+    check_outputs([], [*logs, config], file, b"time,signal,value")
     with replacing(file) if file else nullcontext(sys.stdout.buffer) as stream:
         notes = write_readings(stream, found.drives, signal or [], settings)
     for note in [*found.unusable, *notes]:

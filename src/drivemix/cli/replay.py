@@ -51,7 +51,7 @@ def replay(
     from drivemix.parallel import on_cluster
     from drivemix.replaying import replay_each, replay_test, tell_doubts
 
-    check_outputs([events, junit, report], [*logs, model, config], table=segments)
+    check_outputs([events, junit, report], [*logs, model, config], segments, b"test,drive,seq")
     fleet, settings = load_model(model), load_config(config, dbc)
     found = find_logs(logs, settings, tell)
     unusable = list(found.unusable)

@@ -13,7 +13,7 @@ from drivemix.errors import printable
 from drivemix.events import Drift, Verdict
 from drivemix.formats.skipped import describe_skipped
 from drivemix.model import Model
-from drivemix.report.wording import duration, model_facts, why_no_alarm
+from drivemix.report.wording import counted, duration, model_facts, why_no_alarm
 from drivemix.results import TestResult
 from drivemix.verdict.words import fault
 
@@ -55,7 +55,7 @@ def shares_table(drift: Drift) -> Table:
     table = _table("Cluster", "Test", "Fleet", "Gap")
     for label, share in drift.shares.items():
         fleet = _share(drift.fleet_shares[label], (drift.fleet_uncertainty or {}).get(label))
-        table.add_row(plain(label), f"{share:.1%}", fleet, f"{100 * drift.gaps[label]:+.1f}")
+        table.add_row(plain(label), f"{share:.1%}", fleet, f"{100 * drift.gaps[label]:+z.1f}")
     return table
 
 
@@ -85,16 +85,16 @@ def test_summary(result: TestResult) -> Iterator[RenderableType]:
 
 
 def tests_summary(results: Sequence[TestResult]) -> Iterator[RenderableType]:
-    table = _table("Test", "Driven", "Drift", "Load", "Alarms", "Verdict")
+    table = _table("Test", "Driven", "Drift", "Load", "Pace", "Alarms", "Verdict")
     for result in results:
         drift = result.final
-        load = drift.intensity.load if drift.intensity else None
+        excess = (drift.intensity.load, drift.intensity.pace) if drift.intensity else (None, None)
         silent = "none" if not why_no_alarm(drift) else "?"
         table.add_row(
             plain(result.name),
             duration(drift.driven_s),
             f"{drift.drift:.2f}",
-            "" if load is None else f"{load:+.0%}",
+            *("" if each is None else f"{each:+z.0%}" for each in excess),
             ", ".join(alarm.kind for alarm in drift.alarms) or silent,
             _verdict(drift),
         )
@@ -102,9 +102,9 @@ def tests_summary(results: Sequence[TestResult]) -> Iterator[RenderableType]:
 
 
 def model_summary(model: Model) -> Iterator[RenderableType]:
-    quality = model.quality
+    quality, trips = model.quality, counted(model.quality.trips, "trip")
     yield (
-        f"Model {model.hash}: {duration(quality.hours * 3600)} in {quality.trips} trips, "
+        f"Model {model.hash}: {duration(quality.hours * 3600)} in {trips}, "
         f"{quality.segments:,} segments from {quality.pieces:,} pieces "
         f"({quality.segments / quality.pieces:.0%})"
     )

@@ -50,7 +50,7 @@ def model_facts(model: Model) -> dict[str, str]:
         "Speed": model.speed.name if model.speed else "none, so no intensity; see --speed",
     }
     if model.load:
-        carriers = ", ".join(model.signals[index].name for index in model.load.signals)
+        carriers = ", ".join(model.load_signals)
         facts["Load"] = carriers or "none of the signals shows it; add a torque, current or pedal"
     if isinstance(assigner := model.assigner, Templates):
         templates = counted(len(assigner.templates), "DTW template")

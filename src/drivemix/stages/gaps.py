@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from drivemix.arrays import Floats
 from drivemix.events import Cause
 from drivemix.frontend import STILL_KMH, UNDER_WAY_KMH
@@ -14,7 +16,8 @@ _MOVING_US, _UNDER_WAY_US = 600_000_000, 7_200_000_000
 
 
 def _longest_dropout_us(kmh: float) -> int:
-    return _UNDER_WAY_US if kmh >= UNDER_WAY_KMH else _MOVING_US if kmh >= STILL_KMH else 0
+    """An unknown speed (NaN) rules nothing out."""
+    return 0 if kmh < STILL_KMH else _MOVING_US if kmh < UNDER_WAY_KMH else _UNDER_WAY_US
 
 
 @dataclass
@@ -22,7 +25,7 @@ class GapState:
     end_us: int | None = None
     """Where the last sample of any kind ends."""
     dropout_us: int = 0
-    """The longest hole after that sample that would be lost driving."""
+    """The longest hole that would be lost driving, by the last speed known."""
     broken: bool = False
     """A stretch has ended since that sample."""
     cause: Cause | None = None
@@ -42,13 +45,15 @@ class Gaps:
         Without a speed signal `kmh` is empty, and the car is taken to be moving.
         """
         state = self.state
-        first, last = (kmh[0], kmh[-1]) if len(kmh) else (STILL_KMH, STILL_KMH)
+        kmh = kmh if len(kmh) else np.array([STILL_KMH])
         if state.broken and state.end_us is not None and state.end_us != start_us:
             length_us = start_us - state.end_us
-            lost = 0 < length_us <= min(state.dropout_us, _longest_dropout_us(first))
+            lost = 0 < length_us <= min(state.dropout_us, _longest_dropout_us(kmh[0]))
             cause: Cause = "no_data" if length_us > 0 else "clock_jump"
             yield Omission(state.end_us, start_us, cause, -1, length_us if lost else 0, True)
-        state.broken, state.dropout_us = False, _longest_dropout_us(last)
+        state.broken = False
+        if len(known := kmh[~np.isnan(kmh)]):
+            state.dropout_us = _longest_dropout_us(known[-1])
 
     def cover(
         self, start_us: int, end_us: int, cause: Cause | None, signal: int

@@ -15,10 +15,12 @@ from drivemix.training.fleet import Fleet, back_to_back
 from drivemix.verdict.alarms import FIRST_LOOK_S, band_widths, looks
 
 LEAST_TRIPS = 4
+_PROMISE = 0.05
 _FALSE_ALARMS = 0.04
 """Below the promise, because a limit between two ranks keeps its level only roughly."""
 _CAMPAIGNS = 300
-_CAMPAIGN_FALSE_ALARMS = 0.01
+_CAMPAIGN_FALSE_ALARMS = 0.0
+"""The limit is the highest of the campaigns: those drawn from few trips have too thin a tail."""
 _CAMPAIGN_S = 12 * 3600
 _PACE_IN_TRIPS = 0.7
 """Within a trip, pace varies with traffic, and must not use up the false alarms that load needs."""
@@ -37,12 +39,12 @@ def calibrate(fleet: Fleet, rng: np.random.Generator) -> Calibration | None:
             scored.append((driven_s[look], fleet.scores(trip.sums[look], fleet.without(index))))
     if len(scored) < LEAST_TRIPS:
         return None
-    bands, peaks, rate = _set_limits(scored, _FALSE_ALARMS, min(len(scored), 60), _PACE_IN_TRIPS)
+    bands, peaks = _set_limits(scored, _FALSE_ALARMS, min(len(scored), 60), _PACE_IN_TRIPS)
     longest_s = max(float(driven_s[-1]) for driven_s, _ in scored)
     campaigns = [_campaign(fleet, longest_s, rng) for _ in range(_CAMPAIGNS)]
     return Calibration(
         trips=len(scored),
-        false_alarm_rate=rate,
+        false_alarm_rate=max(_PROMISE, 1 / (len(scored) + 1)),
         longest_trip_s=longest_s,
         trip=bands,
         campaign=_set_limits(campaigns, _CAMPAIGN_FALSE_ALARMS, folds=2, pace_weight=1)[0],
@@ -52,8 +54,8 @@ def calibrate(fleet: Fleet, rng: np.random.Generator) -> Calibration | None:
 
 def _set_limits(
     scored: Sequence[Scored], level: float, folds: int, pace_weight: float
-) -> tuple[tuple[Band, Band, Band], Floats, float]:
-    """The limits, each drive's peak as a part of them, and the false-alarm rate that they keep."""
+) -> tuple[tuple[Band, Band, Band], Floats]:
+    """The limits, and each drive's peak as a part of them."""
     peaks, widening = [], np.array([[1], [1], [pace_weight**-2]])
     for fold in range(folds):
         bands = _fit_bands([each for index, each in enumerate(scored) if index % folds != fold])
@@ -61,7 +63,7 @@ def _set_limits(
     # A new drive beats the k-th lowest of n with chance 1 - k / (n + 1), as this method assumes.
     limit = max(float(np.quantile(peaks, 1 - level, method="weibull")), 1e-9)
     mix, load, pace = (Band(a=a, b=b) for a, b in _fit_bands(scored) * widening * limit**2)
-    return (mix, load, pace), np.sort(peaks) / limit, max(level, 1 / (len(peaks) + 1))
+    return (mix, load, pace), np.sort(peaks) / limit
 
 
 def _fit_bands(scored: Sequence[Scored]) -> Floats:

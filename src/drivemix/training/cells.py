@@ -1,5 +1,7 @@
 """Sort the fleet's driving into cells, and choose the signals that may tell of its load."""
 
+import re
+
 import numpy as np
 
 from drivemix.arrays import Floats
@@ -7,11 +9,15 @@ from drivemix.features import moments, trends, variation
 from drivemix.frontend import STILL_KMH, Signal
 from drivemix.model import Load
 from drivemix.training.sample import Sample
-from drivemix.units import known_unit
+from drivemix.units import known_unit, words
 
 BANDS, CELLS_PER_BAND = 8, 4
 _MOTION = {"speed", "acceleration", "rotation", "angle", "length"}
 _NO_LOAD = _MOTION | {"time", "temperature", "voltage"}
+_CONTROLS = re.compile(r"pedal|throttle|drossel")
+_NO_LOAD_NAMES = re.compile(
+    r"\b(gear|gang|mode|state|status|soc|rpm|yaw|accel|acceleration|(steer|lenk|temp|volt)\w*)\b"
+)
 _GEARED = 0.995
 """A signal that correlates this well with the speed, or its slope, is that in another unit."""
 
@@ -44,13 +50,17 @@ def plan_cells(sample: Sample) -> Load | None:
         rest=rest,
         speed_edges=speed_edges,
         variation_edges=[_edges(varies[i], sample.seconds[i], CELLS_PER_BAND) for i in in_bands],
+        spreads=[],
         needs=[],
     )
 
 
 def _may_show_load(signal: Signal, own: Floats, motion: tuple[Floats, Floats]) -> bool:
     """Motion is the same for the same driving, and would dilute the signals that feel a load."""
-    if (unit := known_unit(signal.unit)) and unit.quantity in _NO_LOAD:
+    name, unit = " ".join(words(signal.name)), known_unit(signal.unit)
+    if _CONTROLS.search(name):
+        return True
+    if unit.quantity in _NO_LOAD if unit else _NO_LOAD_NAMES.search(name):
         return False
     with np.errstate(invalid="ignore", divide="ignore"):  # a constant correlates with nothing
         return not (np.abs(np.corrcoef([own, *motion]))[0, 1:] >= _GEARED).any()

@@ -10,7 +10,7 @@ from scipy.stats import median_abs_deviation
 from drivemix.arrays import Floats
 from drivemix.training.cells import BANDS, CELLS_PER_BAND
 from drivemix.training.trips import Layout, Trip
-from drivemix.verdict.load import load_and_pace, log_ratios
+from drivemix.verdict.load import LOAD, PACE, intensities, log_ratios
 from drivemix.verdict.shares import drift_of, shares_of
 
 _LEAST_SPREAD, _MOST_SPREAD = 0.08, 0.35
@@ -71,17 +71,24 @@ class Fleet:
     def scores(self, sums: Floats, counts: Floats) -> Floats:
         """Shape (rows, 3): mix, load and pace of cumulative `sums`."""
         drift = drift_of(shares_of(sums[:, self.layout.weights]), self.shares(counts))
-        load, pace = load_and_pace(self.ratios(sums, counts), self.load_weights, self.speed)
-        return np.column_stack([drift, load, pace])
+        return np.column_stack([drift, self.intensities(sums, counts)[:, [LOAD, PACE]]])
+
+    def intensities(self, sums: Floats, counts: Floats) -> Floats:
+        return intensities(self.ratios(sums, counts), self.load_weights, self.speed)
+
+    @cached_property
+    def spreads(self) -> Floats:
+        """Per signal. They are robust: one trip with a wrong scale must not cost us a signal."""
+        totals = self.totals[self.totals[:, 0] >= 300]
+        if len(totals) < 3:
+            return np.zeros(len(self.load_weights))
+        ratios = self.ratios(totals, self.whole)[:, :-1]
+        return np.asarray(median_abs_deviation(ratios, scale="normal"))
 
     def with_settled_weights(self) -> "Fleet":
         """Weigh the load signals by how closely they follow the driving."""
-        weights, totals = self.load_weights, self.totals[self.totals[:, 0] >= 300]
-        if len(totals) >= 3 and weights.any():
-            # One trip with a wrong scale must not cost the fleet a signal, so the spread is robust.
-            spread = median_abs_deviation(self.ratios(totals, self.whole)[:, :-1], scale="normal")
-            weights = weights * (spread <= _MOST_SPREAD) / np.maximum(spread, _LEAST_SPREAD) ** 2
-        return replace(self, load_weights=shares_of(weights))
+        steadiness = (self.spreads <= _MOST_SPREAD) / np.maximum(self.spreads, _LEAST_SPREAD) ** 2
+        return replace(self, load_weights=shares_of(self.load_weights * steadiness))
 
 
 def back_to_back(stretches: Sequence[Floats]) -> Floats:

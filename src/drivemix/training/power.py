@@ -9,7 +9,7 @@ from drivemix.arrays import Floats
 from drivemix.settings import Rule
 from drivemix.training.cells import CELLS_PER_BAND
 from drivemix.training.fleet import Fleet, back_to_back
-from drivemix.verdict.load import out_of_range
+from drivemix.verdict.load import tolerances
 from drivemix.verdict.shares import drift_of, mix_passes, shares_of
 
 _LEAST_STRETCHES = 5
@@ -91,16 +91,16 @@ def pass_rates(fleet: Fleet, rule: Rule, rng: np.random.Generator) -> list[tuple
         return []
     columns = fleet.layout.weights
     weights = np.array([each[-1, columns] for each in stretches])
-    passed = []
+    most, passed = tolerances(fleet.load_weights, fleet.spreads, rule), []
     for _ in range(_DRAWS):
         order = rng.permutation(len(stretches))
         last = np.searchsorted(seconds[order].cumsum(), lengths_s)
         sums = back_to_back([stretches[index] for index in order[: last[-1] + 1]])
         sums = sums[np.minimum(sums[:, 0].searchsorted(lengths_s), len(sums) - 1)]
         rest = fleet.totals[:, columns].sum(axis=0) - weights[order].cumsum(axis=0)[last]
-        _, load, pace = fleet.scores(sums, fleet.whole).T
+        excess = np.expm1(fleet.intensities(sums, fleet.whole))
         mix = mix_passes(shares_of(sums[:, columns]), shares_of(rest), rule)
-        passed.append(mix & ~np.logical_or(*out_of_range(load, pace, rule)))
+        passed.append(mix & (np.abs(excess) <= most).all(axis=1))
     return list(zip(lengths_s.tolist(), np.mean(passed, axis=0).tolist(), strict=True))
 
 

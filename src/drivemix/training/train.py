@@ -55,7 +55,7 @@ def train(
     given a line for that choice and for each log or record that is left out. `options` are the
     fields of `Method`, such as `clusters=6` or `assign="dtw", dtw="pnorm"`.
     """
-    method, config = Method(**options), config or Config()
+    method, config = Method(**options), (config or Config()).anchored
     found = find_logs(method.without_marks(logs), config, tell)
     for problem in found.unusable:
         tell(f"left out: {problem}")
@@ -121,10 +121,11 @@ def _count_fleet(
     fleet = Fleet(census.trips, layout, frontend.speed_index, weights).with_settled_weights()
     if load:
         filled = {
-            "weights": fleet.load_weights.tolist(),
-            "needs": fleet.needs(fleet.whole).tolist(),
+            "weights": fleet.load_weights,
+            "spreads": fleet.spreads,
+            "needs": fleet.needs(fleet.whole),
         }
-        load = load.model_copy(update=filled)
+        load = load.model_copy(update={name: each.tolist() for name, each in filled.items()})
     rng = np.random.default_rng(seed)
     telling = power.assess_power(fleet, rule, rng)
     return Model(

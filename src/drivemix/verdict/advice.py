@@ -6,6 +6,7 @@ from drivemix.events import Advice
 from drivemix.kernels.advice import plan_minutes
 from drivemix.model import Model
 from drivemix.verdict import words
+from drivemix.verdict.load import PACE
 from drivemix.verdict.shares import least_shares
 from drivemix.verdict.standing import Standing
 
@@ -37,7 +38,7 @@ class Adviser:
         owed_s = self._min_driven_s - standing.driven_s
         style = None
         if owed_s <= 0 and (standing.load_off or standing.pace_off):
-            load, pace = standing.excess[:2]
+            load, pace = standing.excess[standing.culprit], standing.excess[PACE]
             style = words.change_of_style(load if standing.load_off else None, pace)
         if style and standing.mix_passes:
             return Advice(minutes={}, text=f"More of the same cannot help: drive on {style}.")

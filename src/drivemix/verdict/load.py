@@ -11,13 +11,15 @@ A segment's *efforts* are one per signal (for the speed, its variation), then th
 
 import numpy as np
 
-from drivemix.arrays import Flags, Floats, Ints
+from drivemix.arrays import Floats, Ints
 from drivemix.features import variation
 from drivemix.frontend import STILL_KMH, Frontend
 from drivemix.model import Load
 from drivemix.segments import Segments
 from drivemix.settings import Rule
 
+LOAD, PACE = range(2)
+_USUAL_SPREADS = 2.5
 _PRIOR = 0.05
 """Added to both sides of a ratio, so that no effort at all has a log."""
 
@@ -56,11 +58,16 @@ def log_ratios(effort: Floats, need: Floats) -> Floats:
     return ratios
 
 
-def load_and_pace(ratios: Floats, weights: Floats, speed: int) -> tuple[Floats, Floats]:
-    """From log ratios of shape (rows, efforts), and each signal's weight in the load."""
-    return (ratios[:, :-1] * weights).sum(axis=1), ratios[:, -1] - ratios[:, speed]
+def intensities(ratios: Floats, weights: Floats, speed: int) -> Floats:
+    """Columns LOAD, PACE, then each load signal, from log ratios of shape (rows, efforts)."""
+    load, pace = (ratios[:, :-1] * weights).sum(axis=1), ratios[:, -1] - ratios[:, speed]
+    return np.column_stack([load, pace, ratios[:, weights.nonzero()[0]]])
 
 
-def out_of_range(load: Floats, pace: Floats, rule: Rule) -> tuple[Flags, Flags]:
-    load_off = np.abs(np.expm1(load)) > rule.load_tolerance
-    return load_off, np.abs(np.expm1(pace)) > rule.pace_tolerance
+def tolerances(weights: Floats, spreads: Floats, rule: Rule) -> Floats:
+    """The largest excess that passes, for each of the `intensities`.
+
+    Signals have limits of their own, because in the mean one can hide or cancel another.
+    """
+    own = np.maximum(2 * rule.load_tolerance, _USUAL_SPREADS * spreads[weights > 0])
+    return np.array([rule.load_tolerance, rule.pace_tolerance, *own])

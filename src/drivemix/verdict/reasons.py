@@ -14,6 +14,7 @@ class Explainer:
         self._rule, self._no_verdict = model.rule, model.quality.no_verdict
         self._labels, self._fleet = model.labels, model.shares
         self._least = least_shares(np.array(model.shares)).tolist()
+        self._loads = ["load", "pace", *model.load_signals]
         self._adviser = advice.Adviser(model)
 
     def explain(
@@ -48,7 +49,8 @@ class Explainer:
             if share < self._least[index]:
                 reasons.append(words.scarce(self._labels[index], share, self._fleet[index]))
         if standing.load_off:
-            reasons.append(words.load(standing.percents[0]))
+            at = standing.culprit
+            reasons.append(words.load(standing.percents[at], self._loads[at]))
         if standing.pace_off:
             reasons.append(words.pace(standing.percents[1]))
         return reasons

@@ -13,7 +13,7 @@ from drivemix.arrays import Flags, Floats, Ints
 from drivemix.model import Model
 from drivemix.segments import Segments
 from drivemix.verdict import alarms
-from drivemix.verdict.load import LoadMeter, load_and_pace, log_ratios, out_of_range
+from drivemix.verdict.load import LOAD, PACE, LoadMeter, intensities, log_ratios, tolerances
 from drivemix.verdict.shares import drift_of, mix_passes, segment_weights, shares_of
 
 SAMPLES, MOVING_S = 0, 1
@@ -37,6 +37,8 @@ class Standing(NamedTuple):
     percents: list[int]
     """The same, rounded for words."""
     load_off: bool
+    culprit: int
+    """Where in `excess` the load is off: in the mean, or else in one signal."""
     pace_off: bool
     mix_alarm: bool
     load_alarm: bool
@@ -69,7 +71,10 @@ class Judge:
         self._need = slice(self._effort.stop, self._effort.stop + efforts)
         self.width = self._need.stop
         self._meter = LoadMeter(model, model.load) if model.load else None
-        self._load_weights = np.array(model.load.weights if model.load else [0.0] * (efforts - 1))
+        none = [0.0] * len(model.signals)
+        self._load_weights = np.array(model.load.weights if model.load else none)
+        spreads = np.array(model.load.spreads if model.load else none)
+        self._tolerances = tolerances(self._load_weights, spreads, model.rule)
         self._needs = np.array(model.load.needs if model.load else [])
         self._lengths_s, self._pass_rates = np.array(model.pass_rates or [(0, np.nan)]).T
 
@@ -99,20 +104,22 @@ class Judge:
         shares = shares_of(weights)
         drift = np.where(driven_s > 0, drift_of(shares, self._fleet), 1.0)
         ratios = log_ratios(sums[:, self._effort], sums[:, self._need])
-        load, pace = load_and_pace(ratios, self._load_weights, model.speed_index)
+        logs = intensities(ratios, self._load_weights, model.speed_index)
+        excess = np.expm1(logs)
         has_intensity = sums[:, MOVING_S] >= _INTENSITY_AFTER_S
-        load_off, pace_off = (off & has_intensity for off in out_of_range(load, pace, rule))
+        off = (np.abs(excess) > self._tolerances) & has_intensity[:, None]
+        loads_off = np.where(np.arange(off.shape[1]) == PACE, False, off)
         alarming = np.zeros((count, 3), np.bool_)
         if model.calibration and before_s is not None:
             look = alarms.looks(driven_s, before_s)
             if look.any():
-                large = np.column_stack([drift > rule.tolerance, load_off, pace_off])
-                rare = alarms.limits(model.calibration, driven_s) < np.abs([drift, load, pace]).T
+                large = np.column_stack([drift > rule.tolerance, off[:, LOAD], off[:, PACE]])
+                scores = np.abs([drift, logs[:, LOAD], logs[:, PACE]]).T
+                rare = alarms.limits(model.calibration, driven_s) < scores
                 alarming = large & rare & look[:, None]
         recent = weights - history[self.recent_start(history, count), self._weights]
-        excess = np.expm1(np.column_stack([load, pace, ratios[:, self._load_weights.nonzero()[0]]]))
         mix_kept = mix_passes(shares, self._fleet, rule)
-        passes = mix_kept & ~(load_off | pace_off)
+        passes = mix_kept & ~off.any(axis=1)
         columns = (
             driven_s,
             shares,
@@ -124,8 +131,9 @@ class Judge:
             has_intensity,
             excess,
             np.rint(100 * excess).astype(np.int64),
-            load_off,
-            pace_off,
+            np.logical_or.reduce(loads_off, axis=1),
+            loads_off.argmax(axis=1),
+            off[:, PACE],
             *alarming.T,
             np.interp(driven_s, self._lengths_s, self._pass_rates, left=np.nan, right=np.nan),
             weights,

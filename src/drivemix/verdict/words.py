@@ -60,11 +60,11 @@ def scarce(label: str, share: float, fleet_share: float) -> str:
     return f"{label} has {share:.1%} of the test, under a quarter of the fleet's {fleet_share:.1%}"
 
 
-def load(percent: int) -> str:
+def load(percent: int, what: str = "load") -> str:
     if not percent:
         return "the same load as the fleet for the same driving"
     more = "more" if percent > 0 else "less"
-    return f"{abs(percent)}% {more} load than the fleet for the same driving"
+    return f"{abs(percent)}% {more} {what} than the fleet for the same driving"
 
 
 def pace(percent: int) -> str:
@@ -105,4 +105,4 @@ def change_of_style(load_excess: float | None, pace_excess: float | None) -> str
     if load_excess is not None:
         return "with less load" if load_excess > 0 else "with more load"
     assert pace_excess is not None
-    return "accelerating and braking " + ("more gently" if pace_excess > 0 else "more briskly")
+    return f"with {'gentler' if pace_excess > 0 else 'brisker'} acceleration and braking"
