@@ -9,7 +9,7 @@ from drivemix.settings import MIN_AGE_S, SignalTiming, Timing, name_key
 from drivemix.stages.align import Aligner
 from drivemix.stages.clock import Clock
 
-_BLOCK = 1 << 17
+_BLOCK = 1 << 16
 """Readings worked on at once: enough to hide Python's share, and few enough to stay in cache."""
 _MAX_ROWS = 1 << 16
 

@@ -17,6 +17,7 @@ OPEN_START, PIECE_START, EXAMINED, PIECES = range(4)
 COMPONENTS, MIN_LENGTH, MAX_LENGTH = range(3)
 NOT_COMPUTED = -1.0
 _EPSILON = 2e-16
+_AIMED_STEPS = 3
 
 
 @borrowing
@@ -83,13 +84,14 @@ def _tridiagonalise(matrix: Floats, diagonal: Floats, beside: Floats) -> None:
 
 
 @borrowing
-def _deflate(diagonal: Floats, beside: Floats, last: int, negligible: float) -> None:
-    """QR steps with Wilkinson's shift, until diagonal[last] is an eigenvalue.
+def _deflate(diagonal: Floats, beside: Floats, last: int, negligible: float, trace: float) -> None:
+    """QR steps until diagonal[last] is an eigenvalue; `trace` is that of the rows up to it.
 
+    The first shifts aim at the largest eigenvalue, and Wilkinson's then makes sure of convergence.
     In the form of Pal, Walker and Kahan: `cos`, `sin` and `pivot` are squares, so no rotation waits
     for a root.
     """
-    for _ in range(60):
+    for step in range(60):
         first = last
         while first and beside[first] > negligible * negligible:
             first -= 1
@@ -97,7 +99,11 @@ def _deflate(diagonal: Floats, beside: Floats, last: int, negligible: float) -> 
             return
         half = (diagonal[last - 1] - diagonal[last]) / 2
         square = beside[last]
-        shift = diagonal[last] - square / (half + copysign(sqrt(half * half + square), half))
+        root = sqrt(half * half + square)
+        if step < _AIMED_STEPS:
+            shift = diagonal[last] + half + root if step else trace
+        else:
+            shift = diagonal[last] - square / (half + copysign(root, half))
         cos, sin, gamma = 1.0, 0.0, diagonal[first] - shift
         pivot = gamma * gamma
         for k in range(first, last):
@@ -134,7 +140,7 @@ def residual(summary: Floats, count: int, components: int, scratch: Floats) -> f
     _tridiagonalise(scratch, diagonal, beside)
     unexplored, error = trace, 0.0
     for last in range(width - 1, -1, -1):
-        _deflate(diagonal, beside, last, _EPSILON * trace)
+        _deflate(diagonal, beside, last, _EPSILON * trace, unexplored)
         value = diagonal[last]
         unexplored -= value
         for rank in range(components):
