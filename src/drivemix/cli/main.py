@@ -1,5 +1,8 @@
 """The entry point of `drivemix`."""
 
+import atexit
+import gc
+
 from drivemix.cli.compare import compare
 from drivemix.cli.export import export
 from drivemix.cli.inspect import inspect
@@ -11,5 +14,8 @@ from drivemix.cli.train import train
 
 
 def main() -> None:
+    # Searching the libraries' objects for garbage, as they load and at exit, is a third of a run.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
     summary = "Learn how a fleet is driven, and judge recorded test drives against it."
     run_program("drivemix", summary, [inspect, train, replay, compare, export, simulate, schema])
