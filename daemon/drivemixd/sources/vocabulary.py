@@ -11,7 +11,7 @@ from drivemixd.sources.limits import MAX_DEPTH, MAX_NAME_CHARACTERS, MAX_REMEMBE
 from drivemixd.sources.rows import Values
 from drivemixd.sources.settings import Source
 
-_WORDS = {"yes": 1.0, "no": 0.0} | dict.fromkeys(["", "null", "nil", "none"], nan)
+_WORDS = dict.fromkeys(["", "null", "nil", "none"], nan)
 
 
 class Meaning(NamedTuple):

@@ -37,7 +37,7 @@ def _swing(values: Floats, row: int, limits: Floats, watch: Floats, follow: floa
 @borrowing
 def _end_runs(column: int, moving: bool, limits: Floats, watch: Floats, longest: Floats) -> None:
     """The input has changed: note its runs as the longest if they are, and start them anew."""
-    for run in range(SLOW_RUN):
+    for run in (STUCK_RUN, DEAD_RUN, FIRST_RUN):
         longest[column, run] = max(longest[column, run], watch[column, run])
         watch[column, run] = 0
     if moving and watch[column, SINCE_CHANGE] >= limits[column, SLOW]:

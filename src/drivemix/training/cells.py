@@ -60,7 +60,8 @@ def _may_show_load(signal: Signal, own: Floats, motion: tuple[Floats, Floats]) -
     name, unit = " ".join(words(signal.name)), known_unit(signal.unit)
     if _CONTROLS.search(name):
         return True
-    if unit.quantity in _NO_LOAD if unit else _NO_LOAD_NAMES.search(name):
+    ruled_out = unit.quantity in _NO_LOAD if unit else _NO_LOAD_NAMES.search(name)
+    if ruled_out:
         return False
     with np.errstate(invalid="ignore", divide="ignore"):  # a constant correlates with nothing
         return not (np.abs(np.corrcoef([own, *motion]))[0, 1:] >= _GEARED).any()

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.stats import median_abs_deviation
 
 from drivemix.arrays import Floats
 from drivemix.training.cells import BANDS, CELLS_PER_BAND
@@ -79,6 +78,8 @@ class Fleet:
     @cached_property
     def spreads(self) -> Floats:
         """Per signal. They are robust: one trip with a wrong scale must not cost us a signal."""
+        from scipy.stats import median_abs_deviation
+
         totals = self.totals[self.totals[:, 0] >= 300]
         if len(totals) < 3:
             return np.zeros(len(self.load_weights))

@@ -5,6 +5,7 @@ import numpy as np
 from drivemix.events import Advice, LeftOut
 from drivemix.model import Model
 from drivemix.verdict import advice, words
+from drivemix.verdict.load import PACE
 from drivemix.verdict.shares import least_shares
 from drivemix.verdict.standing import Standing
 
@@ -52,5 +53,5 @@ class Explainer:
             at = standing.culprit
             reasons.append(words.load(standing.percents[at], self._loads[at]))
         if standing.pace_off:
-            reasons.append(words.pace(standing.percents[1]))
+            reasons.append(words.pace(standing.percents[PACE]))
         return reasons
